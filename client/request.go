@@ -1,0 +1,138 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/staple/staple/wire"
+)
+
+const (
+	tries        = 4
+	firstPause   = 100 * time.Millisecond
+	longestPause = 3 * time.Second
+	// maxAnswerBytes holds a full page of messages with files in data: URLs.
+	maxAnswerBytes = 1 << 30
+	maxErrorBytes  = 64 << 10
+)
+
+// An unreachable error means that no whole answer came.
+type unreachable struct{ cause error }
+
+func (e unreachable) Error() string { return "cannot reach the server: " + e.cause.Error() }
+func (e unreachable) Unwrap() error { return e.cause }
+
+// Passing reports whether the same call may succeed later: the service could
+// not be reached, or said that it was not ready.
+func Passing(err error) bool {
+	return errors.As(err, new(unreachable)) || wire.Is(err, wire.Unavailable) || wire.Is(err, wire.AgentNotReady)
+}
+
+func get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
+	if len(query) > 0 {
+		path += "?" + query.Encode()
+	}
+	return retry[T](ctx, c, http.MethodGet, path, nil)
+}
+
+// retry is call, for a request that is safe to repeat.
+func retry[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
+	pauses := newPauses()
+	for try := 1; ; try++ {
+		answer, err := call[T](ctx, c, method, path, body)
+		if !Passing(err) || c.embedded || try == tries || !sleep(ctx, pauses.NextBackOff()) {
+			return answer, err
+		}
+	}
+}
+
+// call makes one request and decodes its answer.
+func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
+	return exchange[T](ctx, c, method, path, "application/json", bytes.NewReader(body))
+}
+
+func exchange[T any](ctx context.Context, c *Client, method, path, contentType string, body io.Reader) (answer T, err error) {
+	response, err := c.open(ctx, method, path, contentType, body)
+	if err != nil {
+		return answer, err
+	}
+	defer response.Close()
+	data, err := io.ReadAll(io.LimitReader(response, maxAnswerBytes))
+	if err != nil {
+		return answer, err
+	}
+	return decode[T](data)
+}
+
+func decode[T any](data []byte) (answer T, err error) {
+	if wire.Unmarshal(data, &answer) != nil {
+		err = errors.New("the server's answer is not Staple's protocol; check its address")
+	}
+	return answer, err
+}
+
+// open makes one request and returns the body of a successful answer.
+func (c *Client) open(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
+	watch := newWatchdog(ctx, !c.embedded)
+	req, err := http.NewRequestWithContext(watch.ctx, method, c.base+path, body)
+	if err != nil {
+		watch.stop()
+		return nil, err
+	}
+	if req.Body != nil && req.Body != http.NoBody {
+		req.Header.Set("Content-Type", contentType)
+		req.Body = watched{req.Body, watch}
+	}
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	resp, err := c.http.Do(req) //nolint:bodyclose // closed through answer
+	if err != nil {
+		defer watch.stop()
+		return nil, watch.explain(err)
+	}
+	answer := answerBody{watched{resp.Body, watch}}
+	if resp.StatusCode/100 == 2 {
+		return answer, nil
+	}
+	defer answer.Close()
+	return nil, refusal(resp.StatusCode, answer)
+}
+
+func refusal(status int, body io.Reader) error {
+	data, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // the status is enough without it
+	var refused wire.Error
+	if wire.Unmarshal(data, &refused) == nil && refused.Word != "" {
+		return &refused
+	}
+	text := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
+	switch status { // a proxy's answers have no word
+	case http.StatusNotFound:
+		return &wire.Error{Word: wire.NotFound, Detail: text}
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return &wire.Error{Word: wire.Unavailable, Detail: text}
+	}
+	return errors.New(text)
+}
+
+func newPauses() *backoff.ExponentialBackOff {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval, pauses.Multiplier = firstPause, longestPause, 2
+	return pauses
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
