@@ -45,6 +45,9 @@ type Review struct {
 	Title  string // one line: the path, pattern or command
 	Writes bool   // it may change the project's files
 	Ask    *Ask   // nil when it may run at once
+	// Paths lists the only files that it writes, where that is known. Undo
+	// then records just those, even ones that git ignores.
+	Paths []string
 }
 
 // An Ask is a question for the user. Run returns one as its error when the
