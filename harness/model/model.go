@@ -120,12 +120,17 @@ type Limits struct {
 	PDF          bool // it reads PDFs as documents
 	Pages        int
 	RequestBytes int
-	Efforts      []string
+	Efforts      []string // besides wire.DefaultEffort
 	Price        Price
 }
 
 // A Price is in US dollars for a million tokens. Zero means unknown.
-type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
+type Price struct {
+	Input      float64 `toml:"input"`
+	Output     float64 `toml:"output"`
+	CacheRead  float64 `toml:"cache_read,omitzero"`
+	CacheWrite float64 `toml:"cache_write,omitzero"`
+}
 
 // Cost is what t costs in US dollars.
 func (p Price) Cost(t wire.Tokens) float64 {
@@ -154,6 +159,8 @@ type Error struct {
 	Fault      Fault
 	Message    string        // for the user; it never holds a key
 	RetryAfter time.Duration // how long the provider asked to be left alone
+
+	absent bool // no connection could be made
 }
 
 func (e *Error) Error() string { return e.Message }
