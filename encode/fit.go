@@ -128,7 +128,7 @@ func fitImageWithin(ctx context.Context, file File, data []byte, budget int) (Fi
 }
 
 // isBare reports whether every reader sees the same one picture in src, and learns no location from it.
-func isBare(src *picture.Source) bool { return src.Frames == 1 && !src.Turned() && !src.Located }
+func isBare(src *picture.Source) bool { return !src.Animated && !src.Turned() && !src.Located }
 
 // changes tells the user what became of src.
 func changes(src *picture.Source, now Info) string {
