@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"path/filepath"
@@ -15,30 +16,44 @@ func (c *Client) Projects(ctx context.Context) ([]wire.Plan, error) {
 	return list.Plans, err
 }
 
-// Project returns the project for a directory, creating it if need be. On a
-// server that cannot work in that directory, it is the project named after it.
+// Project returns the project for a directory, creating it if need be. A server
+// that cannot work in that directory gives the project named after it: in the
+// folder of that name under its root, or else in a new one.
 func (c *Client) Project(ctx context.Context, directory string) (wire.Plan, error) {
-	name := wire.Trim(wire.Cut(filepath.Base(directory), wire.MaxTitle))
-	if name == "" {
-		name = "project"
-	}
+	name := cmp.Or(wire.Trim(wire.Cut(filepath.Base(directory), wire.MaxTitle)), "project")
 	byDirectory, err := c.Can(ctx, wire.CanDirectories)
 	if err != nil {
 		return wire.Plan{}, err
 	}
 	if byDirectory {
-		answer, err := retry[wire.PlanAnswer](ctx, c, http.MethodPost, "/api/plans", wire.Marshal(wire.NewPlan{Name: name, Directory: directory}))
-		if c.embedded || !wire.Is(err, wire.InvalidRequest) {
-			return answer.Plan, err
+		if plan, err := c.addProject(ctx, name, directory); c.embedded || !wire.Is(err, wire.InvalidRequest) {
+			return plan, err
 		}
 	}
 	plans, err := c.Projects(ctx)
 	if err != nil {
 		return wire.Plan{}, err
 	}
-	if i := slices.IndexFunc(plans, func(p wire.Plan) bool { return p.Name == name }); i >= 0 {
+	i := slices.IndexFunc(plans, func(p wire.Plan) bool { return p.Directory == directory })
+	if i < 0 {
+		i = slices.IndexFunc(plans, func(p wire.Plan) bool { return p.Name == name })
+	}
+	if i >= 0 {
 		return plans[i], nil
 	}
-	answer, err := call[wire.PlanAnswer](ctx, c, http.MethodPost, "/api/plans", wire.Marshal(wire.NewPlan{Name: name}))
+	if byDirectory {
+		if plan, err := c.addProject(ctx, name, name); !wire.Is(err, wire.InvalidRequest) {
+			return plan, err
+		}
+	}
+	return c.addProject(ctx, name, "")
+}
+
+func (c *Client) addProject(ctx context.Context, name, directory string) (wire.Plan, error) {
+	request := retry[wire.PlanAnswer]
+	if directory == "" { // a repeat would make a second folder
+		request = call[wire.PlanAnswer]
+	}
+	answer, err := request(ctx, c, http.MethodPost, "/api/plans", wire.Marshal(wire.NewPlan{Name: name, Directory: directory}))
 	return answer.Plan, err
 }

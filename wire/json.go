@@ -60,8 +60,11 @@ func refuseNull(body []byte) error {
 
 // explain names the place of a decoding error without quoting its value.
 func explain(err error) error {
-	var semantic *json.SemanticError
-	if !errors.As(err, &semantic) {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
 		return Invalid("the body is not valid JSON in UTF-8, with each key once")
 	}
 	at := field(semantic.JSONPointer)

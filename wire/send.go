@@ -39,10 +39,13 @@ type Send struct {
 func (s *Send) Validate() error {
 	return cmp.Or(
 		bound("clientKey", &s.ClientKey, 1, maxKey),
-		validateWords(&s.Text, MessageTooLong),
+		ValidateWords(&s.Text),
 		ValidateAttachments(s.Attachments),
 	)
 }
+
+// ValidateWords trims a message's words and checks that there are some, and not too many.
+func ValidateWords(words *string) error { return validateWords(words, MessageTooLong) }
 
 func validateWords(words *string, tooLong Word) error {
 	*words = Trim(*words)

@@ -9,7 +9,7 @@ import (
 )
 
 // Add appends a row, whose files must have been Put by the same account. key
-// may be empty; see HasKey.
+// may be empty; see Keyed.
 func (tx *Tx) Add(m wire.Message, key string) error {
 	tx.Seq++
 	tx.UpdatedAt = Now()
@@ -42,22 +42,26 @@ func (tx *Tx) attach(m wire.Message, file wire.Part) error {
 	return tx.exec(`INSERT INTO images (conversation_id, seq, body) VALUES ($1, $2, $3)`, m.Seq, asJSON(image))
 }
 
-// HasKey reports whether a row was added with this key.
-func (tx *Tx) HasKey(key string) (bool, error) { return hasKey(tx.q, tx.ID, key) }
-
-// HasKey is Tx.HasKey, outside a transaction.
-func (s *Store) HasKey(ctx context.Context, id, key string) (bool, error) {
-	return fetch(ctx, s, func(q querier) (bool, error) { return hasKey(q, id, key) })
+// Keyed returns the row that was added with this key, if there is one.
+func (tx *Tx) Keyed(key string) (wire.Message, bool, error) {
+	return keyed(tx.q, *tx.Conversation, key)
 }
 
-func hasKey(q querier, id, key string) (bool, error) {
-	rows, err := column[int64](q, `SELECT seq FROM messages WHERE conversation_id = $1 AND client_key = $2`, id, key)
-	return len(rows) > 0, err
+// Keyed is Tx.Keyed, outside a transaction.
+func (s *Store) Keyed(ctx context.Context, c Conversation, key string) (m wire.Message, found bool, err error) {
+	err = s.db.read(ctx, func(q querier) (err error) {
+		m, found, err = keyed(q, c, key)
+		return err
+	})
+	return m, found, err
 }
 
-// Message returns the row with this id, as of its last Add or Replace.
-func (tx *Tx) Message(id string) (wire.Message, error) {
-	return document[wire.Message](tx.q, "message", `SELECT body FROM messages WHERE conversation_id = $1 AND id = $2`, tx.ID, id)
+func keyed(q querier, c Conversation, key string) (wire.Message, bool, error) {
+	rows, err := selectRows(q, c, `AND client_key = $2`, key)
+	if len(rows) == 0 {
+		return wire.Message{}, false, err
+	}
+	return rows[0], true, err
 }
 
 // Replace changes a row in place. For the turn's row, the deltas are spent.

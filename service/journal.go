@@ -1,0 +1,155 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/staple/staple/harness"
+	"github.com/staple/staple/service/store"
+	"github.com/staple/staple/wire"
+)
+
+// flushEvery is the shortest time between two writes of a growing reply. A
+// delta after a pause is written at once; a flood costs 40 writes a second.
+const flushEvery = 25 * time.Millisecond
+
+// A journal writes what the harness does into the turn's row. Readers see only
+// what it has written, so nothing on a screen is lost in a crash.
+type journal struct {
+	store        *store.Store
+	conversation store.Conversation
+	run          int64
+	ready        chan struct{}
+	flushing     sync.Mutex // keeps batches in order
+
+	mu      sync.Mutex
+	pending batch
+	parts   int // how many the row has, pending ones included
+}
+
+type batch struct {
+	deltas []wire.Delta
+	calls  []measure
+}
+
+type measure struct {
+	tokens  wire.Tokens
+	cost    float64
+	context wire.Context
+}
+
+func newJournal(s *store.Store, c store.Conversation, run int64) *journal {
+	return &journal{store: s, conversation: c, run: run, ready: make(chan struct{}, 1)}
+}
+
+// Apply implements harness.Journal.
+func (j *journal) Apply(d wire.Delta) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	deltas := j.pending.deltas
+	if last := len(deltas) - 1; d.Text != "" && last >= 0 && deltas[last].Text != "" && deltas[last].Index == d.Index {
+		deltas[last].Text += d.Text
+	} else {
+		j.pending.deltas = append(deltas, d)
+	}
+	if j.parts = max(j.parts, d.Index+1); d.Cut {
+		j.parts = d.Index
+	}
+	select {
+	case j.ready <- struct{}{}:
+	default: // one pending flush covers any number of deltas
+	}
+}
+
+// Measured implements harness.Journal. It is written with the next delta or Sync.
+func (j *journal) Measured(tokens wire.Tokens, costUSD float64, context wire.Context) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.pending.calls = append(j.pending.calls, measure{tokens, costUSD, context})
+}
+
+// Queued implements harness.Journal.
+func (j *journal) Queued(ctx context.Context) ([]wire.Message, error) {
+	return j.store.Queued(ctx, j.conversation)
+}
+
+// Sync implements harness.Journal. It fails if the turn is no longer this
+// run's, even with nothing to write.
+func (j *journal) Sync(ctx context.Context) error {
+	j.flushing.Lock()
+	defer j.flushing.Unlock()
+	b := j.take()
+	_, err := j.store.Update(ctx, j.conversation.Account, j.conversation.ID, store.Quick, func(tx *store.Tx) error { return j.write(tx, b) })
+	if err != nil { // keep it for the next try: a gap would garble what follows
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.pending = batch{append(b.deltas, j.pending.deltas...), append(b.calls, j.pending.calls...)}
+	}
+	return err
+}
+
+// keepFlushing returns the first failure, or nil once ctx has ended.
+func (j *journal) keepFlushing(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-j.ready:
+		}
+		if err := j.Sync(ctx); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(flushEvery):
+		}
+	}
+}
+
+// fail ends the reply with a fault that the harness could not report itself.
+func (j *journal) fail(err error) harness.Outcome {
+	j.mu.Lock()
+	index := j.parts
+	j.mu.Unlock()
+	j.Apply(wire.Delta{Index: index, Part: new(wire.Note{Text: err.Error()}.Part(wire.ErrorPart))})
+	return harness.Outcome{Ending: wire.EndedFailed, Failure: wire.FailedOther}
+}
+
+func (j *journal) take() batch {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	b := j.pending
+	j.pending = batch{}
+	return b
+}
+
+// write stores a batch. A receipt claims its rows in the same transaction, so
+// each is seen exactly once.
+func (j *journal) write(tx *store.Tx, b batch) error {
+	if tx.Turn.Run != j.run || tx.Turn.Phase != store.Running {
+		return errFenced
+	}
+	for _, d := range b.deltas {
+		if d.Part != nil && d.Part.Type == wire.ReceiptPart {
+			if err := dequeue(tx, *tx.TurnID, d.Part.Note().IDs); err != nil {
+				return err
+			}
+		}
+	}
+	for _, call := range b.calls {
+		tx.Turn.Tokens = tx.Turn.Tokens.Plus(call.tokens)
+		tx.Usage, tx.TurnUsage, tx.Context = call.addTo(tx.Usage), call.addTo(tx.TurnUsage), &call.context
+	}
+	return tx.Grow(b.deltas)
+}
+
+func (m measure) addTo(usage *wire.Usage) *wire.Usage {
+	usage = cmp.Or(usage, &wire.Usage{})
+	usage.InputTokens += m.tokens.InputTokens
+	usage.OutputTokens += m.tokens.OutputTokens
+	usage.CachedInputTokens += m.tokens.CachedInputTokens
+	usage.CostUSD += m.cost
+	return usage
+}
