@@ -1,0 +1,111 @@
+// Package highlight tells keywords, strings and comments apart in source code.
+package highlight
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/alecthomas/chroma/v2"
+
+	"github.com/staple/staple/transcript/layout"
+)
+
+// patience is how long one call may lex; the rest stays plain. Some patterns
+// backtrack without end on odd input.
+const patience = 500 * time.Millisecond
+
+// A Class is what a token is, as far as its colour goes.
+type Class uint8
+
+// The classes.
+const (
+	Plain Class = iota
+	Comment
+	Keyword
+	Name
+	String
+	Number
+)
+
+// A Token is a run of one class within a line.
+type Token struct {
+	Text  string
+	Class Class
+}
+
+// lexers is opened on first use. Its lock also keeps highlighting to one core.
+var lexers struct {
+	sync.Mutex
+	library *library
+}
+
+// Lines splits each line of code into tokens. The language may also be an
+// extension or a file name. It gives fewer lines, or none, where the language
+// is unknown or lexing fails. It takes milliseconds: keep it off the UI loop.
+func Lines(language, code string) (lines [][]Token) {
+	lexers.Lock()
+	defer lexers.Unlock()
+	defer func() { _ = recover() }() // a lexer has no other way to fail
+	if lexers.library == nil {
+		library, err := openLibrary()
+		if err != nil {
+			return nil
+		}
+		lexers.library = library
+	}
+	lexer := lexers.library.lexer(language)
+	if lexer == nil {
+		return nil
+	}
+	next, err := lexer.Tokenise(nil, code+"\n")
+	if err != nil {
+		return nil
+	}
+	var line []Token
+	deadline := time.Now().Add(patience)
+	for token := next(); token != chroma.EOF && time.Now().Before(deadline); token = next() {
+		for text := range strings.Lines(token.Value) {
+			text, ends := strings.CutSuffix(text, "\n")
+			line = append(line, Token{text, classOf(token.Type)})
+			if ends {
+				lines, line = append(lines, line), nil
+			}
+		}
+	}
+	return lines
+}
+
+func classOf(t chroma.TokenType) Class {
+	switch {
+	case t.InCategory(chroma.Comment):
+		return Comment
+	case t.InCategory(chroma.Keyword), t == chroma.OperatorWord:
+		return Keyword
+	case t.InSubCategory(chroma.LiteralString):
+		return String
+	case t.InSubCategory(chroma.LiteralNumber):
+		return Number
+	case t == chroma.NameFunction, t == chroma.NameClass, t == chroma.NameTag, t == chroma.NameDecorator,
+		t == chroma.GenericHeading, t == chroma.GenericSubheading:
+		return Name
+	}
+	return Plain
+}
+
+// Spans colours line i of the code that tokens came from. If the line has
+// changed since, the part that still matches keeps its colours.
+func Spans(p *layout.Palette, line string, tokens [][]Token, i int) []layout.Span {
+	var spans []layout.Span
+	if i < len(tokens) {
+		styles := [...]layout.Style{Comment: p.Dim, Keyword: p.Code, Name: p.Accent, String: p.Good, Number: p.Warn}
+		for _, token := range tokens[i] {
+			rest, ok := strings.CutPrefix(line, token.Text)
+			if !ok {
+				break
+			}
+			spans, line = append(spans, layout.Span{Text: token.Text, Style: styles[token.Class]}), rest
+		}
+	}
+	return append(spans, layout.Span{Text: line})
+}
