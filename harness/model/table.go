@@ -77,7 +77,7 @@ const (
 
 // table is searched from the top, so a longer prefix comes before a shorter.
 var table = []row{
-	{"claude-fable-5-2", 1_000_000, 128_000, bound, upToMax, Price{}},
+	{"claude-fable-5-2", 1_000_000, 128_000, bound, upToMax, Price{8, 40, 0.2, 10}},
 	{"claude-fable-5-1", 1_000_000, 128_000, bound, upToMax, Price{10, 50, 0.25, 12.5}},
 	{"claude-fable-5", 1_000_000, 128_000, adaptive, upToMax, Price{10, 50, 1, 12.5}},
 	{"claude-opus-5-5", 1_000_000, 128_000, bound, upToMax, Price{4, 20, 0.2, 5}},
@@ -97,8 +97,10 @@ var table = []row{
 	{"claude-3", 200_000, 4096, unasked, "", Price{}},
 	{"claude-", 200_000, 32_000, adaptive, upToHigh, Price{}},
 
-	{"gpt-6.2-astra", gptWindow, 128_000, adaptive, upToMax, Price{}},
-	{"gpt-6.2-sol", gptWindow, 128_000, adaptive, upToMax, Price{}},
+	{"gpt-6.2-astra", gptWindow, 128_000, adaptive, upToMax, Price{8, 40, 0.4, 10}},
+	{"gpt-6.2-sol", gptWindow, 128_000, adaptive, upToMax, Price{2, 10, 0.1, 2.5}},
+	{"gpt-6.1-sol", gptWindow, 128_000, adaptive, upToMax, Price{2, 10, 0.1, 2.5}},
+	{"gpt-6.1-terra", gptWindow, 128_000, adaptive, upToMax, Price{1, 5, 0.05, 1.25}},
 	{"gpt-6", gptWindow, 128_000, adaptive, upToMax, Price{}},
 	{"gpt-5.6", gptWindow, 128_000, adaptive, upToMax, Price{}},
 	{"gpt-5.5", gptWindow, 128_000, adaptive, upToXHigh, Price{}},
@@ -116,7 +118,7 @@ func (s server) lookUp(name string) profile {
 	}
 	for _, r := range table {
 		rest, ok := strings.CutPrefix(name, r.prefix)
-		if !ok {
+		if !ok || strings.Contains(rest, "-chat") { // OpenAI's chat variants are smaller, and do not reason
 			continue
 		}
 		p.Window, p.MaxOutput, p.thinking, p.Efforts, p.listed = r.window, r.output, r.thinking, strings.Fields(r.efforts), true
