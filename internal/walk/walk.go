@@ -34,6 +34,12 @@ func (d *Dir) Join(name string) string {
 	return d.Path + "/" + name
 }
 
+// Is reports whether d is the folder that info describes.
+func (d *Dir) Is(info fs.FileInfo) bool {
+	own, err := d.file.Stat()
+	return err == nil && os.SameFile(own, info)
+}
+
 // Files calls visit, concurrently, with the slash-separated path of every file
 // and link under root that is not ignored. Unreadable folders are skipped.
 func Files(ctx context.Context, root string, visit func(relativePath string)) error {
