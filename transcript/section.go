@@ -111,7 +111,7 @@ func (s *section) source() (markdown.Kind, string) {
 	}
 	kind := markdown.Prose
 	if part.IsTool() {
-		kind, s.text = toolBody(part)
+		kind, s.text = ToolBody(part)
 	} else {
 		s.text = part.Note().Text
 	}

@@ -65,8 +65,8 @@ func title(part wire.Part) string {
 	return ""
 }
 
-// toolBody is what an expanded call shows below its heading.
-func toolBody(part wire.Part) (markdown.Kind, string) {
+// ToolBody is what an expanded call shows below its heading: its error, diff or output.
+func ToolBody(part wire.Part) (markdown.Kind, string) {
 	result := part.Result()
 	diff := result.Diff
 	if part.Approval != nil && !part.Settled() {

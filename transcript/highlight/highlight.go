@@ -93,19 +93,26 @@ func classOf(t chroma.TokenType) Class {
 	return Plain
 }
 
-// Spans colours line i of the code that tokens came from. If the line has
-// changed since, the part that still matches keeps its colours.
-func Spans(p *layout.Palette, line string, tokens [][]Token, i int) []layout.Span {
-	var spans []layout.Span
+// Match is the tokens of line i of the code that tokens came from. They always
+// spell line: whatever has changed in it since is Plain.
+func Match(line string, tokens [][]Token, i int) []Token {
+	var known []Token
 	if i < len(tokens) {
-		styles := [...]layout.Style{Comment: p.Dim, Keyword: p.Code, Name: p.Accent, String: p.Good, Number: p.Warn}
-		for _, token := range tokens[i] {
-			rest, ok := strings.CutPrefix(line, token.Text)
-			if !ok {
-				break
-			}
-			spans, line = append(spans, layout.Span{Text: token.Text, Style: styles[token.Class]}), rest
-		}
+		known = tokens[i]
 	}
-	return append(spans, layout.Span{Text: line})
+	n := 0
+	for ; n < len(known) && strings.HasPrefix(line, known[n].Text); n++ {
+		line = line[len(known[n].Text):]
+	}
+	return append(known[:n:n], Token{Text: line})
+}
+
+// Spans colours the tokens of a line.
+func Spans(p *layout.Palette, tokens []Token) []layout.Span {
+	styles := [...]layout.Style{Comment: p.Dim, Keyword: p.Code, Name: p.Accent, String: p.Good, Number: p.Warn}
+	spans := make([]layout.Span, len(tokens))
+	for i, token := range tokens {
+		spans[i] = layout.Span{Text: token.Text, Style: styles[token.Class]}
+	}
+	return spans
 }

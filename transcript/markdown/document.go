@@ -141,6 +141,14 @@ func CodeBlocks(text string) []string {
 	return codes
 }
 
+// OpenFence is the line that would close the code that a text ends in, or "".
+func OpenFence(text string) string {
+	d := New(Prose)
+	d.Set(text + "\n")
+	f := d.settled.fence
+	return strings.Repeat(" ", f.indent) + strings.Repeat(string(f.mark), f.length)
+}
+
 // lineLength is the length of the first line of s, or 0 while that is not yet
 // known. A line too long for a block is cut after a sentence, or else a word.
 func lineLength(s string) int {

@@ -29,9 +29,9 @@ type Renderer struct {
 	number int    // of that block's own list item
 }
 
-// newParser leaves out HTML and link definitions, so that both show as the text
+// NewParser reads Markdown but for HTML and link definitions, which stay the text
 // they are: List<T> would vanish, and a definition cannot reach other blocks.
-func newParser() parser.Parser {
+func NewParser() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 1),
@@ -67,7 +67,7 @@ func (r *Renderer) Lines(b Block, width int, base layout.Style, tokens [][]highl
 	switch b.Kind {
 	case Prose:
 		if r.parser == nil {
-			r.parser = newParser()
+			r.parser = NewParser()
 		}
 		r.source, r.number = []byte(source), b.number
 		lines = r.children(r.parser.Parse(text.NewReader(r.source)), width, base)
@@ -175,7 +175,7 @@ func (r *Renderer) code(source, language string, width int, tokens [][]highlight
 	}
 	var lines []layout.Line
 	for i, line := range strings.Split(source, "\n") {
-		lines = append(lines, layout.Fold(width, highlight.Spans(&r.Palette, line, tokens, i)...)...)
+		lines = append(lines, layout.Fold(width, highlight.Spans(&r.Palette, highlight.Match(line, tokens, i))...)...)
 	}
 	return layout.Indent(lines, bar, bar)
 }
@@ -213,7 +213,7 @@ func (r *Renderer) spans(spans []layout.Span, parent ast.Node, like layout.Span)
 			spans = r.spans(spans, n, with(layout.Struck))
 		case *ast.AutoLink:
 			target := string(n.Label(r.source))
-			spans = append(spans, layout.Span{Text: target, Style: with(layout.Underline).Style, Link: clickable(target)})
+			spans = append(spans, layout.Span{Text: target, Style: with(layout.Underline).Style, Link: Clickable(target)})
 		case *ast.Link:
 			spans = r.link(spans, n, unescape(string(n.Destination)), with(layout.Underline))
 		case *ast.Image:
@@ -227,7 +227,7 @@ func (r *Renderer) spans(spans []layout.Span, parent ast.Node, like layout.Span)
 
 // link shows the target after the label, so that a label cannot disguise it.
 func (r *Renderer) link(spans []layout.Span, n ast.Node, target string, like layout.Span) []layout.Span {
-	like.Link = clickable(target)
+	like.Link = Clickable(target)
 	start := len(spans)
 	spans = r.spans(spans, n, like)
 	if target == "" || len(spans) == start+1 && spans[start].Text == target {
@@ -236,8 +236,8 @@ func (r *Renderer) link(spans []layout.Span, n ast.Node, target string, like lay
 	return append(spans, layout.Span{Text: " (" + target + ")", Style: r.Palette.Dim})
 }
 
-// clickable is target if a terminal may be asked to open it, or else empty.
-func clickable(target string) string {
+// Clickable is target if a terminal may be asked to open it, or else empty.
+func Clickable(target string) string {
 	const maxURL = 2000 // terminals drop longer ones
 	web := strings.HasPrefix(target, "https://") || strings.HasPrefix(target, "http://")
 	if !web || len(target) > maxURL || strings.ContainsFunc(target, func(r rune) bool { return r <= ' ' || r > '~' }) {
