@@ -3,8 +3,6 @@ package model_test
 import (
 	"bytes"
 	"errors"
-	"image"
-	"image/png"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/harness/model/modeltest"
+	"github.com/staple/staple/internal/sample"
 	"github.com/staple/staple/wire"
 )
 
@@ -34,11 +33,7 @@ func assistant(blocks ...model.Block) model.Message {
 func text(s string) model.Block { return model.Block{Text: s} }
 
 func picture(width, height int) model.Block {
-	var data bytes.Buffer
-	if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, width, height))); err != nil {
-		panic(err)
-	}
-	return model.Block{Kind: model.File, Name: "shot.png", MediaType: wire.PNG, Data: data.Bytes()}
+	return model.Block{Kind: model.File, Name: "shot.png", MediaType: wire.PNG, Data: sample.PNG(width, height)}
 }
 
 func result(call model.Block, text string, files ...model.Block) model.Block {

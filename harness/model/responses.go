@@ -71,7 +71,7 @@ type responsesText struct {
 // sent back.
 type responsesReplay struct {
 	ID        string          `json:"id,omitzero"`
-	After     string          `json:"after,omitzero"` // the reasoning item that led to it
+	After     string          `json:"after,omitzero"` // the reasoning item straight before it
 	Phase     string          `json:"phase,omitzero"`
 	Arguments string          `json:"arguments,omitzero"`
 	Summary   []responsesText `json:"summary,omitzero"`
@@ -114,9 +114,11 @@ func (m *remote) responsesCall(req Request, p profile, r *reply) exchange {
 // the reasoning, so each is sent only with the other.
 func responsesOutput(msg Message) []responsesItem {
 	var items, waiting []responsesItem
-	var sent string // the newest reasoning item among items
 	for _, b := range msg.Blocks {
 		replay := recall[responsesReplay](b)
+		if n := len(waiting); n > 0 && waiting[n-1].ID != replay.After {
+			waiting = nil
+		}
 		if b.Kind == Reasoning {
 			if replay.Encrypted != "" {
 				summary := append([]responsesText{}, replay.Summary...) // required, even when empty
@@ -124,19 +126,15 @@ func responsesOutput(msg Message) []responsesItem {
 			}
 			continue
 		}
-		if n := len(waiting); n > 0 && waiting[n-1].ID == replay.After {
-			items, sent = append(items, waiting...), replay.After
-		}
-		waiting = nil
 		item := responsesItem{Type: "function_call", CallID: b.CallID, Name: b.Name, Arguments: cmp.Or(replay.Arguments, string(b.Input))}
 		if b.Kind != Call {
 			text := content[responsesPart]{parts: []responsesPart{{Type: "output_text", Text: b.Text, Annotations: []struct{}{}}}}
 			item = responsesItem{Type: "message", Role: wire.Assistant, Status: "completed", Phase: replay.Phase, Content: &text}
 		}
-		if sent != "" && sent == replay.After {
+		if waiting != nil {
 			item.ID = replay.ID
 		}
-		items = append(items, item)
+		items, waiting = append(append(items, waiting...), item), nil
 	}
 	return items
 }

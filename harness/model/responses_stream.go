@@ -55,7 +55,7 @@ type responsesStream struct {
 	server    server
 	reply     *reply
 	open      []responsesDraft
-	reasoning string // the id of the newest reasoning item
+	reasoning string // the id of the last item, if that was reasoning
 }
 
 // A responsesDraft is known by its place in the output or, from servers that
@@ -139,20 +139,22 @@ func (s *responsesStream) end(e *responsesEvent) {
 	}
 	d, item := s.open[i], e.Item
 	s.open = slices.Delete(s.open, i, i+1)
+	after := s.reasoning
+	s.reasoning = ""
 	switch d.head.Kind {
 	case Reasoning:
 		d.settle(cmp.Or(join(item.Summary, "\n\n"), join(item.Content, "")))
 		if s.reasoning = item.ID; item.Encrypted == "" {
 			d.end(nil)
 		} else {
-			d.end(wire.Marshal(responsesReplay{ID: item.ID, Summary: item.Summary, Encrypted: item.Encrypted}))
+			d.end(wire.Marshal(responsesReplay{ID: item.ID, After: after, Summary: item.Summary, Encrypted: item.Encrypted}))
 		}
 	case Call:
 		d.settle(item.Arguments)
-		d.end(wire.Marshal(responsesReplay{ID: item.ID, After: s.reasoning, Arguments: d.spelling()}))
+		d.end(wire.Marshal(responsesReplay{ID: item.ID, After: after, Arguments: d.spelling()}))
 	default:
 		d.settle(join(item.Content, ""))
-		d.end(wire.Marshal(responsesReplay{ID: item.ID, After: s.reasoning, Phase: item.Phase}))
+		d.end(wire.Marshal(responsesReplay{ID: item.ID, After: after, Phase: item.Phase}))
 	}
 }
 

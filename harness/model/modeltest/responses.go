@@ -21,7 +21,7 @@ func (j *judge) readResponses(doc gjson.Result) {
 	for i, item := range items {
 		id := item.Get("id").Str
 		// The id of what followed reasoning ends in the reasoning's own.
-		if _, reasoning, ok := strings.Cut(id, "-"); ok {
+		if _, reasoning, ok := strings.Cut(id, "-"); ok && !strings.HasPrefix(id, "rs") {
 			j.require(i > 0 && items[i-1].Get("id").Str == reasoning, "Item '%s' was provided without its required 'reasoning' item.", id)
 		}
 		switch kind := item.Get("type").Str; kind {
