@@ -42,6 +42,9 @@ func (t *turn) compactAsked(ctx context.Context) error {
 // that fit, so it works however far over a limit the history is. refused is
 // the size in tokens of a request that has just overflowed, or 0.
 func (t *turn) compact(ctx context.Context, history *prompt.History, refused int) error {
+	if !t.req.Compact {
+		t.notify("The conversation has filled the context window, and is being summarised.")
+	}
 	window := cmp.Or(t.builder.Limits.Window, assumedWindow)
 	if bytes := t.builder.Limits.RequestBytes; bytes > 0 {
 		window = min(window, bytes/4)

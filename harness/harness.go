@@ -73,7 +73,7 @@ type Request struct {
 	Command string // only run this command of the user's own, outside the sandbox
 }
 
-// A Journal is where a turn's reply goes. It is not called after Run returns.
+// A Journal is where a turn's reply goes. No call begins after Run returns.
 type Journal interface {
 	// Apply records a change to the reply, and never blocks. Calls come from
 	// several goroutines, but one at a time.

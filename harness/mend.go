@@ -86,7 +86,7 @@ func (t *turn) investigate(ctx context.Context, history *prompt.History, view *p
 	if fresh < 0 {
 		fresh = len(view.Files)
 	}
-	together := refusal.Fault == model.TooLarge // the files may be sound, but too many
+	var crowd []prompt.Shown // files that are sound, but too many together
 	for _, suspects := range [][]prompt.Shown{view.Files[fresh:], view.Files[:fresh]} {
 		culprits, refused, err := t.bisect(ctx, suspects)
 		if err != nil {
@@ -95,16 +95,24 @@ func (t *turn) investigate(ctx context.Context, history *prompt.History, view *p
 		if culprits != nil {
 			return t.dropCulprits(culprits)
 		}
-		together = together || refused
+		if refused {
+			crowd = suspects
+			break
+		}
 	}
-	if !together && 0 < fresh && fresh < len(view.Files) {
+	if crowd == nil && refusal.Fault == model.TooLarge {
+		crowd = view.Files
+	}
+	if crowd == nil && 0 < fresh && fresh < len(view.Files) {
 		all, err := t.probe(ctx, blocksOf(view.Files)...)
 		if err != nil {
 			return err
 		}
-		together = all != nil
+		if all != nil {
+			crowd = view.Files
+		}
 	}
-	if files := prompt.Lighten(view); together && files != nil {
+	if files := prompt.Lighten(crowd); files != nil {
 		return t.makeRoom(files, fmt.Sprintf("%s refused so many files in one request (%s)", t.Model.Name(), oneLine(refusal.Message)))
 	}
 	if refusal.Fault == model.TooLarge {

@@ -80,6 +80,9 @@ func (t *turn) stage(ctx context.Context, index int, uploads []*multipart.FileHe
 		if record.Taken, refused = t.takeIn(ctx, parts, uploads); refused != nil && (isNew || ctx.Err() != nil) {
 			return refused
 		}
+		if refused != nil {
+			t.notifyOnce(fmt.Sprintf("The model gets a note in place of an earlier file. %v", refused))
+		}
 	}
 	files := record.Taken
 	if files == nil {

@@ -234,7 +234,7 @@ func (t *turn) view(ctx context.Context) (*prompt.History, *prompt.View, error) 
 		if err := t.setLimits(ctx, history); err != nil {
 			return nil, nil, err
 		}
-		if planning := t.req.Mode == wire.ApprovePlan; planning != history.Planning {
+		if planning := t.req.Mode == wire.ApprovePlan; planning != history.Planning() {
 			t.reply.add(modeNote(t.req.Mode))
 			continue
 		}
@@ -268,7 +268,9 @@ func (t *turn) setLimits(ctx context.Context, history *prompt.History) error {
 		if len(limits.ImageTypes) == 0 {
 			return t.drop(images, blindRefusal(names(images), t.Model.Name()))
 		}
-		t.state.Learnt.Blind = false // its server may have gained a vision model since
+		if t.state.Learnt.Blind { // its server may have gained a vision model since
+			t.state.Learnt.Blind, t.changed = false, true
+		}
 	}
 	if t.state.Learnt.Blind {
 		limits.ImageTypes, limits.PDF = nil, false

@@ -98,11 +98,11 @@ func Clip(s string, tokens int) string {
 // will do.
 func (b *Builder) Excess(v *View) (files []Shown, why string) {
 	if limit := orUnlimited(b.Limits.Images); v.images > limit {
-		return shed(v, v.images, limit, func(f Shown) int { return f.images }),
+		return shed(v.Files, v.images, limit, func(f Shown) int { return f.images }),
 			fmt.Sprintf("%s takes %d images in a request, and this one would have %d", b.Model, limit, v.images)
 	}
 	if limit := b.byteBudget(); v.bytes > limit {
-		return shed(v, v.bytes, limit, func(f Shown) int { return f.bytes }),
+		return shed(v.Files, v.bytes, limit, func(f Shown) int { return f.bytes }),
 			fmt.Sprintf("%s takes %s in a request, and this one would have %s", b.Model,
 				humanize.Bytes(uint64(b.Limits.RequestBytes)), humanize.Bytes(uint64(v.bytes)))
 	}
@@ -111,21 +111,21 @@ func (b *Builder) Excess(v *View) (files []Shown, why string) {
 
 // Lighten chooses the files to drop when a provider's limit proves lower than
 // the known one: the older half of the images and documents, by size.
-func Lighten(v *View) []Shown {
+func Lighten(files []Shown) []Shown {
 	total := 0
-	for _, f := range v.Files {
+	for _, f := range files {
 		total += f.bytes
 	}
 	size := func(f Shown) int { return f.bytes }
-	if old := shed(v, total, total, size); old != nil {
+	if old := shed(files, total, total, size); old != nil {
 		return old
 	}
-	return shed(v, total, total/2, size)
+	return shed(files, total, total/2, size)
 }
 
-func shed(v *View, total, limit int, weight func(Shown) int) []Shown {
+func shed(from []Shown, total, limit int, weight func(Shown) int) []Shown {
 	var files []Shown
-	for _, f := range v.Files {
+	for _, f := range from {
 		if weight(f) > 0 && (total > limit || total > limit/2 && !f.Fresh) {
 			files = append(files, f)
 			total -= weight(f)

@@ -8,7 +8,10 @@ import (
 	"hash/crc32"
 	"image/jpeg"
 	"io"
+	"runtime"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/staple/staple/encode"
 	"github.com/staple/staple/wire"
@@ -18,6 +21,7 @@ const (
 	maxPageImages = 20   // of one PDF's scanned pages; the read tool reaches the rest
 	pageSide      = 1568 // pixels: legible, and no provider shrinks it further
 	pageQuality   = 85
+	maxDecoding   = 4 // images at once: each takes tens of megabytes
 )
 
 // A form is how a file is sent.
@@ -80,16 +84,38 @@ type loaded struct {
 	err  error
 }
 
+// preload makes the copies of one message's images side by side.
+func (b *Builder) preload(ctx context.Context, files []*file) {
+	if len(files) < 2 || len(b.Limits.ImageTypes) == 0 {
+		return
+	}
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxDecoding))
+	for _, f := range files {
+		if f.dropped == "" && f.Route == wire.Native && wire.IsImage(f.MediaType) {
+			group.Go(func() error {
+				_, err := b.load(ctx, f, asImage)
+				return err
+			})
+		}
+	}
+	_ = group.Wait() // load keeps each error for when its file's turn comes
+}
+
 func (b *Builder) load(ctx context.Context, f *file, as form) (*modelCopy, error) {
 	key := copyKey{source: sourceKey(f.ref), variant: string(as)}
 	if as == asImage || as == asPages {
 		key.variant += fmt.Sprintf("-%08x", checksum(fmt.Append(nil, b.target(), b.pageImages())))
 	}
+	b.mu.Lock()
 	result, ok := b.loaded[key]
+	b.mu.Unlock()
 	if !ok {
 		if result.made, result.err = b.fetch(ctx, f, as, key); result.err == nil {
 			b.Copies.remember(key, result.made)
 		}
+		b.mu.Lock()
+		defer b.mu.Unlock()
 		if b.loaded == nil {
 			b.loaded = map[copyKey]loaded{}
 		}

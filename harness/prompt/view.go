@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"slices"
+	"sync"
 
 	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/wire"
@@ -25,6 +25,7 @@ type Builder struct {
 	// estimated here.
 	Correction int
 
+	mu     sync.Mutex
 	loaded map[copyKey]loaded // this turn's copies, so that its steps agree
 }
 
@@ -60,9 +61,6 @@ type Shown struct {
 const (
 	carryOn      = "Continue."
 	emptyMessage = "(empty message)"
-	noOutput     = "(no output)"
-	// Interrupted is the result of a call that never gave one.
-	Interrupted = "Interrupted before it finished. It may have had part of its effect."
 )
 
 // Build makes the view of h. A file that cannot be read becomes a note.
@@ -159,9 +157,10 @@ func (w *writer) row(e *entry) {
 		blocks = append(blocks, text(e.text))
 		w.allowance -= Tokens(e.text)
 	}
-	for _, route := range []wire.Route{wire.Inline, wire.Native, wire.Staged} {
+	w.preload(w.ctx, e.files)
+	for _, inline := range []bool{true, false} {
 		for _, f := range e.files {
-			if f.Route == route {
+			if (f.Route == wire.Inline) == inline {
 				blocks = append(blocks, w.file(e, f)...)
 			}
 		}
@@ -182,115 +181,4 @@ func (w *writer) row(e *entry) {
 		w.add(wire.User, block)
 	}
 	w.afterWords = len(e.files) == 0
-}
-
-func (w *writer) step(e *entry, unedited, remembered bool) {
-	if !slices.ContainsFunc(e.parts, spoken) {
-		return
-	}
-	w.awaitReply()
-	stamp := string(w.stamp())
-	// A step with no signed reasoning keeps what is on its calls even after an
-	// edit: Gemini's signatures are there, and it refuses a call without one.
-	replay := remembered && !slices.ContainsFunc(e.parts, func(p wire.Part) bool {
-		return p.Type == wire.ReasoningPart && p.Replay != nil &&
-			(!unedited || p.Data != nil && string(p.Data) != stamp || !whole(e.parts))
-	})
-	var results []model.Block
-	for i, p := range e.parts {
-		if !replay {
-			p.Replay = nil // a call's or a text's may refer to the reasoning
-		}
-		switch {
-		case p.Type == wire.ReasoningPart && p.Replay != nil:
-			w.add(wire.Assistant, model.Block{Kind: model.Reasoning, Text: p.Text, Replay: p.Replay})
-		case !spoken(p):
-		case p.Type == wire.TextPart:
-			w.add(wire.Assistant, model.Block{Kind: model.Text, Text: p.Text, Replay: p.Replay})
-		default:
-			call := model.Block{Kind: model.Call, CallID: p.ToolCallID, Name: p.Tool(), Input: object(p.Input), Replay: p.Replay}
-			w.add(wire.Assistant, call)
-			results = append(results, w.result(e, i))
-		}
-	}
-	for _, result := range results {
-		w.add(wire.User, result)
-	}
-}
-
-// whole reports whether a step's reasoning is all signed, and each piece is
-// still followed by what it led to. Providers refuse anything less.
-func whole(parts []wire.Part) bool {
-	for i, p := range parts {
-		if p.Type != wire.ReasoningPart {
-			continue
-		}
-		if p.Replay == nil || i+1 == len(parts) || parts[i+1].Type != wire.ReasoningPart && !spoken(parts[i+1]) {
-			return false
-		}
-	}
-	return true
-}
-
-func object(input json.RawMessage) json.RawMessage {
-	if len(input) == 0 || input[0] != '{' {
-		return json.RawMessage("{}")
-	}
-	return input
-}
-
-func (w *writer) result(e *entry, index int) model.Block {
-	said, failed := outcome(e.parts[index])
-	block := model.Block{Kind: model.Result, CallID: e.parts[index].ToolCallID, Text: w.clip(said), Failed: failed}
-	for _, f := range e.files {
-		if f.part != index {
-			continue
-		}
-		for _, piece := range w.file(e, f) {
-			if piece.Kind == model.File {
-				block.Files = append(block.Files, piece)
-			} else {
-				block.Text += "\n\n" + piece.Text
-			}
-		}
-	}
-	return block
-}
-
-// outcome is what a call gave, as the model reads it.
-func outcome(p wire.Part) (said string, failed bool) {
-	switch {
-	case !p.Settled():
-		return Interrupted, true
-	case p.State == wire.OutputDenied:
-		return denial(p), true
-	case p.State == wire.OutputError:
-		said, failed = p.ErrorText, true
-	default:
-		said = p.Result().Text
-	}
-	if blank(said) {
-		said = noOutput
-	}
-	return said, failed
-}
-
-func denial(p wire.Part) string {
-	said := "The call was denied. Do not repeat it or work around the refusal."
-	if p.Approval != nil && !blank(p.Approval.Reason) {
-		said += "\nReason: " + p.Approval.Reason
-	}
-	if blocked := p.Note().Text; blocked != "" {
-		said += "\nIn the sandbox it gave:\n" + blocked
-	}
-	return said
-}
-
-func userCommand(p wire.Part) string {
-	var input struct {
-		Command string `json:"command"`
-	}
-	_ = wire.Unmarshal(p.Input, &input) // the output alone is still worth reading
-	said, _ := outcome(p)
-	return "[The user ran this command themselves.]\n" + fenced("$ "+input.Command+"\n"+said)
 }

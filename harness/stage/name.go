@@ -59,9 +59,9 @@ func clean(name string) string {
 	switch {
 	case rest == "":
 		return "file"
-	case strings.HasSuffix(name, "."+rest) && name != "."+rest:
+	case strings.HasSuffix(name, "_."+rest):
 		return "file." + rest // nothing but the extension survived
-	case rest != name || isDevice(rest):
+	case name[0] == '.' || name[0] == '-' || isDevice(name):
 		return "_" + rest // neither hidden, nor an option, nor a device
 	}
 	return name

@@ -16,6 +16,8 @@ type chunk struct {
 	Delta string          `json:"delta,omitzero"`
 	Data  json.RawMessage `json:"data,omitzero"`
 
+	ProviderMetadata *providerMetadata `json:"providerMetadata,omitzero"`
+
 	URL       *string `json:"url,omitzero"`
 	MediaType *string `json:"mediaType,omitzero"`
 	Filename  string  `json:"filename,omitzero"`

@@ -53,7 +53,7 @@ func (s *Writer) text(id string, before, p wire.Part) {
 		s.send(chunk{Type: p.Type + "-delta", ID: id, Delta: more})
 	}
 	if before.State == wire.Streaming && p.State != wire.Streaming {
-		s.send(chunk{Type: p.Type + "-end", ID: id})
+		s.send(chunk{Type: p.Type + "-end", ID: id, ProviderMetadata: metadataOf(p)})
 	}
 }
 
@@ -66,7 +66,7 @@ func (s *Writer) tool(before, p wire.Part) {
 	// Sending the input again clears the progress of a blocked run, which the
 	// client would otherwise keep beside the question and then fail to validate.
 	case p.Input != nil && (before.Input == nil || asked && before.Output != nil):
-		announce.Type, announce.Input = "tool-input-available", p.Input
+		announce.Type, announce.Input, announce.ProviderMetadata = "tool-input-available", p.Input, metadataOf(p)
 		s.send(announce)
 	}
 

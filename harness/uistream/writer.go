@@ -1,4 +1,5 @@
-// Package uistream writes a growing reply as an AI SDK UI message stream.
+// Package uistream writes a growing reply as an AI SDK UI message stream, and
+// reads the messages that the SDK's client sends back.
 package uistream
 
 import (
@@ -36,6 +37,9 @@ func New(w http.ResponseWriter, held []wire.Part) *Writer {
 	h.Set("X-Accel-Buffering", "no")
 	s := &Writer{w: w}
 	for i, p := range held {
+		if p.State == wire.Streaming {
+			p.State = wire.Done // the client takes no more chunks for a text of an earlier stream
+		}
 		s.hold(i, p)
 	}
 	return s
