@@ -123,19 +123,19 @@ func (t Terminal) wrap(sequence string) string {
 	return sequence
 }
 
-// Overlay returns what to send with tea.Raw to paint img in the middle of an
-// area of cells, as a sixel or iTerm2 image, in place of whatever was there.
-// The view must leave that area blank, and only clearing the screen removes the
-// image. The area must not include the last row, or the screen scrolls.
-func (t Terminal) Overlay(img image.Image, area image.Rectangle) (string, error) {
-	size := within(img, t.Pixels(area.Dx(), area.Dy()))
-	cols, rows := t.Fit(size.X, size.Y, area.Dx(), area.Dy())
+// Overlay returns what to send with tea.Raw to erase an area and paint img on
+// some of its cells, as a sixel or iTerm2 image. The view must leave the area
+// blank, and only clearing the screen removes the image. The area must not
+// include the last row, or the screen scrolls.
+func (t Terminal) Overlay(img image.Image, cells, area image.Rectangle) (string, error) {
+	cols, rows := cells.Dx(), cells.Dy()
+	size := within(img, t.Pixels(cols, rows))
 	var out bytes.Buffer
 	out.WriteString(ansi.SaveCursor)
 	for y := area.Min.Y; y < area.Max.Y; y++ {
 		out.WriteString(ansi.CursorPosition(area.Min.X+1, y+1) + ansi.EraseCharacter(area.Dx()))
 	}
-	out.WriteString(ansi.CursorPosition(area.Min.X+(area.Dx()-cols)/2+1, area.Min.Y+(area.Dy()-rows)/2+1))
+	out.WriteString(ansi.CursorPosition(cells.Min.X+1, cells.Min.Y+1))
 	var err error
 	if t.iTerm2() {
 		var file bytes.Buffer

@@ -109,6 +109,9 @@ func (t Terminal) Overlays() bool {
 	return t.Colour() && !t.tmux && !t.placeholders() && (t.iTerm2() || t.sixel && t.cell != image.Point{})
 }
 
+// Sharp reports whether real pixels can be shown, one way or the other.
+func (t Terminal) Sharp() bool { return t.placeholders() || t.Overlays() }
+
 // Cell is the size of one cell in pixels, or a usual size if the terminal has not said.
 func (t Terminal) Cell() image.Point { return cmp.Or(t.cell, image.Pt(10, 20)) }
 
