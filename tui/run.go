@@ -1,26 +1,49 @@
 package tui
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/staple/staple/composer/clipboard"
+	"github.com/staple/staple/internal/plain"
+	"github.com/staple/staple/wire"
 )
 
-// Run shows the screen until the user quits or ctx ends.
+const (
+	// framesPerSecond is Bubble Tea's most. It draws only on a tick, so this is the wait for a key's echo.
+	framesPerSecond = 120
+	// shortID is as much of a conversation's id as tells it from all others.
+	shortID = 8
+)
+
+// Run shows the screen until the user quits or ctx ends. However it ends, by a
+// hang-up, a signal or a panic too, the terminal is restored and the draft saved.
 func Run(ctx context.Context, cfg Config) error {
-	_, err := tea.NewProgram(app{cfg}, tea.WithContext(ctx), tea.WithEnvironment(cfg.Environ)).Run()
-	return err
-}
-
-type app struct{ cfg Config }
-
-func (a app) Init() tea.Cmd { return nil }
-
-func (a app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	if _, ok := msg.(tea.KeyPressMsg); ok {
-		return a, tea.Quit
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stop()
+	a := newApp(ctx, cfg)
+	_, err := tea.NewProgram(a,
+		tea.WithContext(ctx),
+		tea.WithEnvironment(cfg.Environ),
+		tea.WithInput(clipboard.Input(os.Stdin)),
+		tea.WithFPS(framesPerSecond),
+		tea.WithColorProfile(colorprofile.Env(cfg.Environ)), // detection would run `tmux info` before the first frame
+	).Run()
+	if unsaved := a.chat.composer.Close(); unsaved != nil {
+		return fmt.Errorf("the draft was not saved: %w", unsaved)
 	}
-	return a, nil
+	if err = cmp.Or(a.chat.fatal, ctx.Err(), err); err != nil {
+		return err
+	}
+	if id := a.chat.conv.agent.ID; id != "" {
+		fmt.Println("To carry on: staple -r", plain.Line(wire.Cut(id, shortID)))
+	}
+	return nil
 }
-
-func (a app) View() tea.View { return tea.NewView("staple  " + a.cfg.Directory) }

@@ -57,20 +57,38 @@ func (c Canvas) Rule() string { return c.Border.Render(strings.Repeat("─", c.W
 // A Hint says what a key does.
 type Hint struct{ Key, Does string }
 
+const hintGap = " · "
+
+// fitting is how many of the hints go on one line of this width.
+func fitting(hints []Hint, width int) int {
+	width += ansi.StringWidth(hintGap) - 1
+	for i, hint := range hints {
+		if width -= ansi.StringWidth(hint.Key + " " + hint.Does + hintGap); width < 0 {
+			return i
+		}
+	}
+	return len(hints)
+}
+
 // Hints is a line of the hints that fit. The last, which says where the way out
 // or the rest is, always shows; the others are dropped from the end.
 func (c Canvas) Hints(hints ...Hint) string {
-	const gap = " · "
-	var parts []string
-	width := func(h Hint) int { return ansi.StringWidth(h.Key + " " + h.Does) }
 	last := len(hints) - 1
-	room := c.Width - 1 - width(hints[last])
-	for i, hint := range hints {
-		if room -= width(hint) + ansi.StringWidth(gap); room >= 0 || i == last {
-			parts = append(parts, hint.Key+" "+c.Dim.Render(hint.Does))
-		}
+	others := max(fitting(append([]Hint{hints[last]}, hints[:last]...), c.Width)-1, 0)
+	var parts []string
+	for _, hint := range append(hints[:others:others], hints[last]) {
+		parts = append(parts, hint.Key+" "+c.Dim.Render(hint.Does))
 	}
-	return Cut(" "+strings.Join(parts, c.Dim.Render(gap)), c.Width)
+	return Cut(" "+strings.Join(parts, c.Dim.Render(hintGap)), c.Width)
+}
+
+// AllHints takes as many lines as the hints need.
+func (c Canvas) AllHints(hints ...Hint) (lines []string) {
+	for len(hints) > 0 {
+		n := max(fitting(hints, c.Width), 1)
+		lines, hints = append(lines, c.Hints(hints[:n]...)), hints[n:]
+	}
+	return lines
 }
 
 // boxMargin is the cells that a box takes on each side.

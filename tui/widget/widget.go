@@ -5,6 +5,8 @@
 package widget
 
 import (
+	"time"
+
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/staple/staple/internal/theme"
@@ -56,6 +58,10 @@ type Layer interface {
 	View(c Canvas) Frame
 }
 
+// A Loader is a Layer that fetches things only once they are in sight. Load
+// is called after each View.
+type Loader interface{ Load() tea.Cmd }
+
 // Then is a message that the program runs on the UI loop.
 type Then func() tea.Cmd
 
@@ -65,6 +71,11 @@ func Do[T any](work func() (T, error), done func(T, error) tea.Cmd) tea.Cmd {
 		result, err := work()
 		return Then(func() tea.Cmd { return done(result, err) })
 	}
+}
+
+// After runs then on the UI loop once a while has passed.
+func After(wait time.Duration, then Then) tea.Cmd {
+	return tea.Tick(wait, func(time.Time) tea.Msg { return then })
 }
 
 // Key names the key in msg, or is empty for any other message.
