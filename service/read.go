@@ -39,13 +39,13 @@ func (s *Service) follow(ctx context.Context, c store.Conversation, r store.Read
 				yield(page, err)
 				return
 			}
-			c, r.After, r.Growth = page.Conversation, page.Cursor, !page.Cut
+			c, r.After = page.Conversation, page.Cursor
 			news, resting := len(page.Messages)+len(page.Growth) > 0, c.Turn.Phase == store.Resting
 			if news || resting || time.Since(told) >= quiet {
 				if !yield(page, nil) || resting && !news {
 					return
 				}
-				told = time.Now()
+				told, r.Growth = time.Now(), !page.Cut // so the first page holds only whole rows
 			}
 			if !page.Cut && !resting {
 				_ = watch.Wait(ctx, s.pollFor(c)) // the next round reports a ctx that has ended

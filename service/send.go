@@ -102,11 +102,12 @@ func (s *Service) compose(ctx context.Context, c store.Conversation, words strin
 	if err := h.Accepts(ctx, files); err != nil {
 		return wire.Message{}, wire.Invalid("%v", err)
 	}
+	err = s.keepFiles(ctx, c.Account, attachments, files)
 	return wire.Message{
 		ID: uuid.NewString(), Role: wire.User, StartedAt: store.Now(),
 		Parts:    append([]wire.Part{{Type: wire.TextPart, Text: words, State: wire.Done}}, files...),
 		Metadata: json.RawMessage(`{"author":"developer","channel":"typed"}`),
-	}, s.keepFiles(ctx, c.Account, attachments, files)
+	}, err
 }
 
 // titleFor is a message's first line, or failing that its first file's name.

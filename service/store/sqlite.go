@@ -135,7 +135,7 @@ func (db *sqlite) write(ctx context.Context, d Durability, f func(querier) error
 }
 
 func (*sqlite) index(q querier, textID int64, terms []string) error {
-	_, err := q.Exec(`INSERT INTO terms (rowid, terms) VALUES ($1, $2)`, textID, strings.Join(terms, " "))
+	_, err := q.Exec(`INSERT INTO terms (rowid, words) VALUES ($1, $2)`, textID, strings.Join(terms, " "))
 	return err
 }
 

@@ -90,7 +90,7 @@ CREATE INDEX texts_owner ON texts (id, conversation_id);
 
 -- Terms are made in Go, so the tokenizer only has to split on spaces.
 CREATE VIRTUAL TABLE terms USING fts5 (
-    terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii, prefix = '1 2 3'
+    words, content = '', contentless_delete = 1, detail = none, tokenize = ascii, prefix = '1 2 3'
 );
 CREATE TRIGGER texts_deleted AFTER DELETE ON texts BEGIN
     DELETE FROM terms WHERE rowid = old.id;
