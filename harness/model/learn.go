@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"strings"
 	"time"
@@ -27,12 +28,13 @@ func (m *remote) profile(ctx context.Context) profile {
 	return m.override(m.name, p)
 }
 
-// answered notes that the model has run, so that a server which had not
-// loaded it, or was not up, is asked again.
-func (m *remote) answered() {
+// reconsider has the server asked again if a call's end suggests that its
+// answer has changed: it has now loaded the model, or is being started anew.
+func (m *remote) reconsider(err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.learned != nil && m.learned.unloaded {
+	failure, failed := errors.AsType[*Error](err)
+	if failed && (failure.absent || failure.Fault == Overflow) || err == nil && m.learned != nil && m.learned.unloaded {
 		m.learned = nil
 	}
 }

@@ -8,8 +8,10 @@ import (
 	"image/draw"
 	"image/png"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/harness/model/modeltest"
@@ -50,7 +52,8 @@ func say(blocks ...model.Block) model.Request {
 func wantWord(t *testing.T, h heard, word string) {
 	t.Helper()
 	t.Logf("%q, %+v", h.deltas, h.Tokens)
-	if !strings.Contains(strings.ToLower(h.deltas), word) || h.Tokens.InputTokens == 0 || h.Tokens.OutputTokens == 0 {
+	words := strings.FieldsFunc(strings.ToLower(h.deltas), func(r rune) bool { return !unicode.IsLetter(r) })
+	if !slices.Contains(words, word) || h.Tokens.InputTokens == 0 || h.Tokens.OutputTokens == 0 {
 		t.Errorf("want %q and token counts", word)
 	}
 }
@@ -70,7 +73,7 @@ func liveImage(t *testing.T, m model.Model) {
 	if err := png.Encode(&data, img); err != nil {
 		t.Fatal(err)
 	}
-	req := say(text("What colour is this image?"), model.Block{Kind: model.File, MediaType: wire.PNG, Data: data.Bytes()})
+	req := say(text("What color is this image?"), model.Block{Kind: model.File, MediaType: wire.PNG, Data: data.Bytes()})
 	if m.Limits(t.Context()).ImageTypes == nil {
 		wantFault(t, call(t, m, req).err, model.Blind, "")
 		t.Skip("the model takes no images, and the server's refusal says so")

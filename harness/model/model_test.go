@@ -81,13 +81,13 @@ func mustCall(t testing.TB, m model.Model, req model.Request) heard {
 	return h
 }
 
-func wantFault(t testing.TB, err error, fault model.Fault, words string) *model.Error {
+func wantFault(t testing.TB, err error, fault model.Fault, words string) model.Error {
 	t.Helper()
 	failure, ok := errors.AsType[*model.Error](err)
 	if !ok || failure.Fault != fault || !strings.Contains(failure.Message, words) {
 		t.Fatalf("got %#v, want fault %d with %q", err, fault, words)
 	}
-	return failure
+	return *failure
 }
 
 func equal[T any](t testing.TB, got, want T) {

@@ -178,9 +178,7 @@ func (m *remote) Stream(ctx context.Context, req Request, emit func(Event)) (Out
 	default:
 		call = m.chatCall(req, r)
 	}
-	if err := m.stream(ctx, call, r); err != nil {
-		return Outcome{}, err
-	}
-	m.answered()
-	return r.outcome, nil
+	err := m.stream(ctx, call, r)
+	m.reconsider(err)
+	return r.outcome, err
 }

@@ -152,3 +152,12 @@ func TestAQueryInTheURLIsKept(t *testing.T) {
 	call(t, p.Model("gpt-4o"), hello())
 	equal(t, got.Load(), "/openai/v1/responses?api-version=preview")
 }
+
+func TestAnOverflowHasTheWindowAskedForAgain(t *testing.T) {
+	srv := modeltest.New(t)
+	m := srv.Model(model.Chat)
+	mustCall(t, m, hello())
+	srv.SetLimits(modeltest.Limits{Window: 5})
+	wantFault(t, call(t, m, hello()).err, model.Overflow, "")
+	equal(t, m.Limits(t.Context()).Window, 5)
+}

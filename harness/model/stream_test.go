@@ -176,7 +176,7 @@ func TestTheWaitThatAServerAsksForIsPassedOn(t *testing.T) {
 }
 
 func TestAKeyDoesNotFollowARedirectElsewhere(t *testing.T) {
-	eachAPI(t, func(t *testing.T, srv *modeltest.Server, api model.API) {
+	eachAPI(t, func(t *testing.T, _ *modeltest.Server, api model.API) {
 		var reached atomic.Bool
 		elsewhere := serving(t, api, func(http.ResponseWriter, *http.Request) { reached.Store(true) })
 		p := serving(t, api, http.RedirectHandler(elsewhere.BaseURL, http.StatusTemporaryRedirect).ServeHTTP)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/openai/openai-go/v3"
 	openaioption "github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/staple/staple/wire"
 )
@@ -30,6 +30,28 @@ type request struct {
 	beta  string // an Anthropic beta to switch on
 }
 
+func (r request) method() string {
+	if r.body == nil {
+		return http.MethodGet
+	}
+	return http.MethodPost
+}
+
+// route is the request's URL relative to the directory. It keeps any query
+// that the base URL has.
+func (s server) route(r request) *url.URL {
+	query := s.base.Query()
+	maps.Copy(query, r.query)
+	return &url.URL{Path: r.path, RawQuery: query.Encode()}
+}
+
+// directory is the base URL as the SDKs take it.
+func (s server) directory() *url.URL {
+	base := *s.base
+	base.Path, base.RawQuery = base.Path+"/", ""
+	return &base
+}
+
 // send makes a request through the vendor's SDK, and returns a 2xx response.
 //
 // The clients are built from options alone, since their constructors read
@@ -40,22 +62,12 @@ func (s server) send(ctx context.Context, r request) (res *http.Response, err er
 	if s.err != nil {
 		return nil, s.err
 	}
-	base := *s.base
-	query := base.Query()
-	maps.Copy(query, r.query)
-	base.Path, base.RawQuery = base.Path+"/", ""
-	path := (&url.URL{Path: r.path, RawQuery: query.Encode()}).String()
-	method := http.MethodGet
-	if r.body != nil {
-		method = http.MethodPost
-	}
-
 	if s.API == Anthropic {
-		client := anthropic.Client{Options: s.anthropicOptions(base.String(), r)}
-		err = client.Execute(ctx, method, path, nil, &res)
+		client := anthropic.Client{Options: s.anthropicOptions(r)}
+		err = client.Execute(ctx, r.method(), s.route(r).String(), nil, &res)
 	} else {
-		client := openai.Client{Options: s.openAIOptions(base.String(), r)}
-		err = client.Execute(ctx, method, path, nil, &res)
+		service := responses.ResponseService{Options: s.openAIOptions(r)}
+		_, err = service.New(ctx, responses.ResponseNewParams{}, openaioption.WithResponseBodyInto(&res))
 	}
 	if err != nil {
 		return nil, s.broken(ctx, err)
@@ -63,9 +75,9 @@ func (s server) send(ctx context.Context, r request) (res *http.Response, err er
 	return res, nil
 }
 
-func (s server) anthropicOptions(base string, r request) []anthropicoption.RequestOption {
+func (s server) anthropicOptions(r request) []anthropicoption.RequestOption {
 	options := []anthropicoption.RequestOption{
-		anthropicoption.WithBaseURL(base),
+		anthropicoption.WithBaseURL(s.directory().String()),
 		anthropicoption.WithHTTPClient(courier{s, r.body}),
 		anthropicoption.WithMaxRetries(0),
 		anthropicoption.WithoutOpenTelemetry(),
@@ -88,11 +100,22 @@ func (s server) anthropicOptions(base string, r request) []anthropicoption.Reque
 	return options
 }
 
-func (s server) openAIOptions(base string, r request) []openaioption.RequestOption {
+// openAIOptions points the Responses service at the request's route, whichever
+// that is. The SDK keeps Chat Completions and the list of models in its root
+// package, whose import alone costs 14 MB of binary and 6 MB of memory.
+func (s server) openAIOptions(r request) []openaioption.RequestOption {
+	reroute := func(req *http.Request, next openaioption.MiddlewareNext) (*http.Response, error) {
+		req.Method, req.URL = r.method(), s.directory().ResolveReference(s.route(r))
+		if r.body == nil {
+			req.Body, req.GetBody, req.ContentLength = nil, nil, 0
+		}
+		return next(req)
+	}
 	options := []openaioption.RequestOption{
-		openaioption.WithBaseURL(base),
+		openaioption.WithBaseURL(s.directory().String()),
 		openaioption.WithHTTPClient(courier{s, r.body}),
 		openaioption.WithMaxRetries(0),
+		openaioption.WithMiddleware(reroute),
 	}
 	if s.Key != "" {
 		options = append(options, openaioption.WithAPIKey(s.Key))

@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pdfcpu/pdfcpu/pkg/api"
 	"golang.org/x/image/webp"
@@ -38,8 +37,6 @@ type contents struct {
 	width, height, pages int
 }
 
-var keepOutOfHome = sync.OnceFunc(api.DisableConfigDir)
-
 // inspect reads a whole file, once however many requests hold it.
 func (s *Server) inspect(data []byte) contents {
 	sum := sha256.Sum256(data)
@@ -55,8 +52,11 @@ func (s *Server) inspect(data []byte) contents {
 			c.sound, c.width, c.height = true, img.Bounds().Dx(), img.Bounds().Dy()
 		}
 	} else if bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")) {
-		keepOutOfHome()
-		pages, err := api.PageCount(context.Background(), bytes.NewReader(data), nil)
+		config, err := api.LoadConfiguration(api.ConfigurationOptions{Mode: api.ConfigurationModeStateless})
+		if err != nil {
+			panic(err)
+		}
+		pages, err := api.PageCount(context.Background(), bytes.NewReader(data), config)
 		c = contents{mediaType: wire.PDF, sound: err == nil && pages > 0, encrypted: bytes.Contains(data, []byte("/Encrypt")), pages: pages}
 	}
 	s.files.Store(sum, c)
