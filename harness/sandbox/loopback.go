@@ -86,7 +86,7 @@ func (n *loopback) close() {
 func listening(ctx context.Context) []int {
 	if runtime.GOOS == "darwin" {
 		table, _ := exec.CommandContext(ctx, "/usr/sbin/netstat", "-an", "-p", "tcp").Output()
-		return portsIn(string(table), portTable{address: 3, state: 5, listen: "LISTEN", base: 10})
+		return portsIn(string(table), netstatTable())
 	}
 	v4, _ := os.ReadFile("/proc/net/tcp")
 	v6, _ := os.ReadFile("/proc/net/tcp6")
@@ -99,6 +99,8 @@ type portTable struct {
 	listen         string
 	base           int
 }
+
+func netstatTable() portTable { return portTable{address: 3, state: 5, listen: "LISTEN", base: 10} }
 
 func portsIn(table string, t portTable) []int {
 	var ports []int

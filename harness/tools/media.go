@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"image/png"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -24,15 +23,11 @@ const (
 // errIsText says that a file which looked like an image or PDF is not one.
 var errIsText = errors.New("the file is text")
 
-func readMedia(ctx context.Context, p place, file *os.File, in readInput) (Result, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return Result{}, p.explain(err)
+func readMedia(ctx context.Context, p place, file *io.SectionReader, in readInput) (Result, error) {
+	if file.Size() > wire.MaxUploadBytes {
+		return Result{}, fmt.Errorf("%s is not plain text, and at %s is too large to show; use a shell command on it", p.name, encode.Size(file.Size()))
 	}
-	if info.Size() > wire.MaxUploadBytes {
-		return Result{}, fmt.Errorf("%s is not plain text, and at %s is too large to show; use a shell command on it", p.name, encode.Size(info.Size()))
-	}
-	data := make([]byte, info.Size())
+	data := make([]byte, file.Size())
 	if _, err := file.ReadAt(data, 0); err != nil && err != io.EOF {
 		return Result{}, p.explain(err)
 	}
@@ -47,8 +42,8 @@ func readMedia(ctx context.Context, p place, file *os.File, in readInput) (Resul
 	case !isBinary(data):
 		return Result{}, errIsText
 	}
-	mediaType, about := encode.Describe(ctx, bytes.NewReader(data), info.Size())
-	about = strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", mediaType, encode.Size(info.Size()), about), ", ")
+	mediaType, about := encode.Describe(ctx, bytes.NewReader(data), file.Size())
+	about = strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", mediaType, encode.Size(file.Size()), about), ", ")
 	return Result{}, fmt.Errorf("%s is not text, an image or a PDF (%s); use a shell command to look inside it", p.name, about)
 }
 

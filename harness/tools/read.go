@@ -88,18 +88,26 @@ func (s *Set) readFile(ctx context.Context, p place, in readInput) (Result, erro
 		return Result{}, err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return Result{}, p.explain(err)
+	}
 	// A file small enough to edit is read once, so that what is recorded is what was shown.
-	start, err := io.ReadAll(io.LimitReader(file, maxEditBytes+1))
+	wanted := int64(maxEditBytes + 1)
+	if info.Size() > maxEditBytes {
+		wanted = sniffBytes
+	}
+	start, err := io.ReadAll(io.LimitReader(file, wanted))
 	if err != nil {
 		return Result{}, p.explain(err)
 	}
 	var content io.ReadSeeker = file
-	if len(start) <= maxEditBytes {
+	if int64(len(start)) < wanted {
 		content = bytes.NewReader(start)
 		s.seen.record(p.path, start)
 	}
 	if head := start[:min(len(start), sniffBytes)]; isBinary(head) || bytes.Contains(head, []byte("%PDF-")) {
-		if result, err := readMedia(ctx, p, file, in); !errors.Is(err, errIsText) {
+		if result, err := readMedia(ctx, p, io.NewSectionReader(file, 0, info.Size()), in); !errors.Is(err, errIsText) {
 			return result, err
 		}
 	}
