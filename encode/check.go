@@ -68,12 +68,7 @@ func proveImage(ctx context.Context, data []byte) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	release, err := reserve(ctx, src.Memory(1, 1))
-	if err != nil {
-		return Info{}, err
-	}
-	defer release()
-	return infoOf(src), src.Verify(ctx)
+	return run(ctx, src.Memory(0, 0), func() (Info, error) { return infoOf(src), src.Verify(ctx) })
 }
 
 func infoOf(src *picture.Source) Info {

@@ -47,6 +47,8 @@ type File struct {
 
 	Original      Input // its Path must outlive the File: Share and Open read it again
 	OriginalBytes int64
+
+	again *conversion // kept for an image that Share may have to shrink, to save decoding it twice
 }
 
 // Open returns the bytes that are sent. A staged file streams from its

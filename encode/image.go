@@ -2,37 +2,23 @@ package encode
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"math"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/staple/staple/encode/internal/libwebp"
 	"github.com/staple/staple/encode/internal/picture"
 	"github.com/staple/staple/wire"
 )
 
-const (
-	maxSide      = 2000 // the most that every provider takes, however many images a request holds
-	maxPageWidth = 4000 // wider than any browser window; it bounds a tall page's memory
-
-	maxJobs   = 4         // images worked on at once
-	maxMemory = 256 << 20 // for their pixels; one that needs more runs alone
-)
+// maxSide is the most that every provider takes, however many images a request holds.
+const maxSide = 2000
 
 // A Picture is an encoded image.
 type Picture struct {
 	Info
 	Data []byte
-}
-
-var pixelMemory = semaphore.NewWeighted(maxMemory)
-
-// reserve waits until a job that needs this many bytes may run.
-func reserve(ctx context.Context, bytes int) (release func(), err error) {
-	weight := int64(min(max(bytes, maxMemory/maxJobs), maxMemory))
-	return func() { pixelMemory.Release(weight) }, pixelMemory.Acquire(ctx, weight)
 }
 
 // Decode returns an image of any supported format upright, in sRGB, and fitted
@@ -51,31 +37,18 @@ func Decode(ctx context.Context, data []byte, side int) (*image.NRGBA, error) {
 }
 
 // render hands src, at this size, to use, and holds its memory until that returns.
-func render[T any](ctx context.Context, src *picture.Source, w, h int, use func(image.Image) (T, error)) (none T, _ error) {
-	release, err := reserve(ctx, src.Memory(w, h))
-	if err != nil {
-		return none, err
-	}
-	defer release()
-	img, err := src.Render(ctx, w, h)
-	if err != nil {
-		return none, err
-	}
-	return use(img)
+func render[T any](ctx context.Context, src *picture.Source, w, h int, use func(image.Image) (T, error)) (T, error) {
+	return run(ctx, src.Memory(w, h), func() (none T, _ error) {
+		img, err := src.Render(ctx, w, h)
+		if err != nil {
+			return none, err
+		}
+		return use(img)
+	})
 }
 
 // isTall reports whether an image is a page whose text would be lost by fitting it inside side.
 func isTall(w, h, side int) bool { return 2*h > 5*w && 2*h > 3*side }
-
-func toWebP(ctx context.Context, src *picture.Source, budget int) (Picture, error) {
-	w, h := picture.Inside(src.Width, src.Height, maxSide, maxSide)
-	codec := webpCodec()
-	if isTall(src.Width, src.Height, maxSide) {
-		w, h = picture.Inside(src.Width, src.Height, maxPageWidth, libwebp.MaxSide)
-		codec.qualities = append(codec.qualities, 45, 30) // text survives coarse coding better than shrinking
-	}
-	return render(ctx, src, w, h, func(img image.Image) (Picture, error) { return codec.within(ctx, img, budget) })
-}
 
 // A codec writes one image format.
 type codec struct {
@@ -86,24 +59,30 @@ type codec struct {
 
 func webpCodec() codec { return codec{wire.WebP, []int{83, 72, 60}, libwebp.Encode} }
 
+// lowered starts so many qualities further down.
+func (c codec) lowered(steps int) codec {
+	c.qualities = c.qualities[min(steps, len(c.qualities)-1):]
+	return c
+}
+
 // within encodes img in at most budget bytes. It gives up quality first, and then size.
 func (c codec) within(ctx context.Context, img image.Image, budget int) (Picture, error) {
-	qualities, scaled := c.qualities, img
-	for ctx.Err() == nil {
-		data, err := c.encode(scaled, qualities[0])
-		if err != nil {
+	const gainPerStep = 1.3 // of quality, at best; steps that cannot be enough are skipped
+	for scaled := img; ctx.Err() == nil; {
+		data, err := c.encode(scaled, c.qualities[0])
+		over := float64(len(data)) / float64(budget)
+		if errors.Is(err, libwebp.ErrOverflow) {
+			over = 2
+		} else if err != nil {
 			return Picture{}, err
 		}
-		w, h := scaled.Bounds().Dx(), scaled.Bounds().Dy()
-		switch over := float64(len(data)) / float64(budget); {
-		case over <= 1:
+		switch w, h := scaled.Bounds().Dx(), scaled.Bounds().Dy(); {
+		case err == nil && len(data) <= budget:
 			return Picture{Info{MediaType: c.mediaType, Width: w, Height: h}, data}, nil
-		case len(qualities) > 1:
-			const gainPerStep = 1.3 // at best; steps that cannot be enough are skipped
-			steps := int(math.Ceil(math.Log(over) / math.Log(gainPerStep)))
-			qualities = qualities[min(steps, len(qualities)-1):]
-		case w == 1 && h == 1:
+		case budget < 1 || w == 1 && h == 1:
 			return Picture{}, fmt.Errorf("no image fits in %d bytes", budget)
+		case len(c.qualities) > 1:
+			c = c.lowered(int(math.Ceil(math.Log(over) / math.Log(gainPerStep))))
 		default:
 			side := max(1, int(float64(max(w, h))*0.97/math.Sqrt(over)))
 			w, h = picture.Inside(img.Bounds().Dx(), img.Bounds().Dy(), side, side)

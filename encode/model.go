@@ -35,7 +35,7 @@ func ForModel(ctx context.Context, data []byte, t Target) ([]Picture, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(t.Types, src.MediaType) && len(data) <= budget && max(src.Width, src.Height) <= side && isBare(src) && !src.CMYK {
+	if slices.Contains(t.Types, src.MediaType) && len(data) <= budget && max(src.Width, src.Height) <= side && isBare(src.Header) && !src.CMYK {
 		return []Picture{{infoOf(src), data}}, nil
 	}
 	codec, err := t.codec()

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/staple/staple/wire"
 )
 
@@ -75,10 +73,16 @@ func Share(ctx context.Context, files []File) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i := range files {
+		files[i].again = nil
+	}
 	return files, nil
 }
 
 func refit(ctx context.Context, file File, budget int) (File, error) {
+	if file.again != nil {
+		return run(ctx, 0, func() (File, error) { return file.again.run(ctx, file, budget) })
+	}
 	src, err := file.Original.open()
 	if err != nil {
 		return File{}, err
@@ -99,18 +103,4 @@ func checkCount(n int) error {
 		return fmt.Errorf("%d files is over the limit of %d for one message; send the rest in another, or attach an archive", n, wire.MaxFiles)
 	}
 	return nil
-}
-
-// inParallel runs n jobs and joins their errors in order.
-func inParallel(ctx context.Context, n int, job func(i int) error) error {
-	var group errgroup.Group
-	group.SetLimit(maxJobs)
-	errs := make([]error, n)
-	for i := range n {
-		group.Go(func() error {
-			errs[i] = job(i)
-			return ctx.Err()
-		})
-	}
-	return cmp.Or(group.Wait(), errors.Join(errs...))
 }

@@ -49,10 +49,9 @@ func fromUTF16(data []byte, order binary.ByteOrder) (string, bool) {
 
 // startsAsText reports whether head is text, but for a character that its end cuts in two.
 func startsAsText(head []byte) bool {
-	for cut := range min(utf8.UTFMax, len(head)) {
-		if _, ok := Text(head[:len(head)-cut]); ok {
-			return true
-		}
+	_, ok := Text(head)
+	for cut := 1; !ok && len(head) == headBytes && cut < utf8.UTFMax; cut++ {
+		_, ok = Text(head[:len(head)-cut])
 	}
-	return false
+	return ok
 }

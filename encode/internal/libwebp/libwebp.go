@@ -24,6 +24,9 @@ const MaxSide = C.WEBP_MAX_DIMENSION
 // fastMethod takes a quarter of the default's time for a fifth more bytes.
 const fastMethod = 0
 
+// ErrOverflow is the error for an image with more detail than the format can index.
+var ErrOverflow = errors.New("encode WebP: too much detail")
+
 var errData = errors.New("its pixel data is invalid or cut short")
 
 func version() int { return int(C.WebPGetEncoderVersion()) }
@@ -47,10 +50,13 @@ func Encode(img image.Image, quality int) ([]byte, error) {
 	defer C.WebPMemoryWriterClear(&out)
 	size := img.Bounds().Size()
 	status := C.encode(pointer(pix), C.int(stride), pointer(u), pointer(v), C.int(uvStride), C.int(size.X), C.int(size.Y), C.int(quality), fastMethod, &out)
-	if status != C.VP8_ENC_OK {
-		return nil, fmt.Errorf("encode WebP: error %d", status)
+	switch status {
+	case C.VP8_ENC_OK:
+		return C.GoBytes(unsafe.Pointer(out.mem), C.int(out.size)), nil
+	case C.VP8_ENC_ERROR_PARTITION0_OVERFLOW, C.VP8_ENC_ERROR_PARTITION_OVERFLOW:
+		return nil, ErrOverflow
 	}
-	return C.GoBytes(unsafe.Pointer(out.mem), C.int(out.size)), nil
+	return nil, fmt.Errorf("encode WebP: error %d", status)
 }
 
 // toVideoRange maps JPEG's 0 to 255 onto the narrower range that WebP stores.

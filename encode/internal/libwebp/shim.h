@@ -20,6 +20,7 @@ static int encode(uint8_t *pix, int stride, uint8_t *u, uint8_t *v, int uv_strid
 	if (!WebPConfigInit(&config) || !WebPPictureInit(&picture)) return VP8_ENC_ERROR_INVALID_CONFIGURATION;
 	config.quality = quality;
 	config.method = method;
+	config.alpha_filtering = 0;
 	config.thread_level = 1; // the same bytes, with alpha coded beside the colours
 	picture.width = width;
 	picture.height = height;

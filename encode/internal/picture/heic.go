@@ -28,7 +28,6 @@ func isHEIC(head []byte) bool {
 }
 
 // openHEIC reads the header itself, as asking the decoder would mean starting it.
-// The decoder applies the file's own rotation, which overrides that of EXIF.
 func openHEIC(s *Source) error {
 	meta, whole := findBox(s.data, "meta")
 	if !whole {
@@ -47,26 +46,42 @@ func openHEIC(s *Source) error {
 			}
 		}
 	}
+	for _, start := range []string{"\x00\x00MM\x00*", "\x00\x00II*\x00"} { // of EXIF, after the end of its prefix
+		if at := bytes.Index(s.data, []byte(start)); at >= 0 {
+			s.readEXIF(s.data[at+2:])
+		}
+	}
 	for _, index := range primaryProperties(meta[4:], properties) {
 		s.readHEICProperty(all[index])
-	}
-	if _, exif, ok := bytes.Cut(s.data, []byte("\x00\x00\x00\x06"+exifPrefix)); ok {
-		s.readEXIF(exif)
-		s.orientation = upright
 	}
 	if s.stored.X > 0 && s.stored.X < minHEICWidth {
 		return unsupported("HEIC: under 97 pixels wide")
 	}
-	s.decode = func(r io.Reader) (image.Image, error) {
-		// The decoder refuses any main brand but two, though it reads them all.
-		start := make([]byte, 12)
-		if _, err := io.ReadFull(r, start); err != nil {
-			return nil, err
-		}
-		copy(start[8:], "heic")
-		return heic.Decode(io.MultiReader(bytes.NewReader(start), r))
-	}
+	s.decode = decodeHEIC
 	return nil
+}
+
+func decodeHEIC(r io.Reader) (image.Image, error) {
+	// The decoder refuses any main brand but two, though it reads them all.
+	start := make([]byte, 12)
+	if _, err := io.ReadFull(r, start); err != nil {
+		return nil, err
+	}
+	copy(start[8:], "heic")
+	img, err := heic.Decode(io.MultiReader(bytes.NewReader(start), r))
+
+	// It also frees the pixels that it returns, and the allocator writes over the first few.
+	const overwritten = 32
+	mend := func(pix []byte, stride int) { copy(pix[:overwritten], pix[stride:]) }
+	switch img := img.(type) {
+	case *image.YCbCr:
+		mend(img.Y, img.YStride)
+	case *image.Gray:
+		mend(img.Pix, img.Stride)
+	case *image.NRGBA:
+		mend(img.Pix, img.Stride)
+	}
+	return img, err
 }
 
 func (s *Source) readHEICProperty(property box) {
@@ -76,8 +91,11 @@ func (s *Source) readHEICProperty(property box) {
 	case property.kind == "clap": // a crop, as two fractions
 		size, unit := pointAt(body, 0, 8), pointAt(body, 4, 12)
 		s.stored = image.Pt(min(s.stored.X, size.X/unit.X), min(s.stored.Y, size.Y/unit.Y))
-	case property.kind == "irot" && body[0]&1 != 0:
-		s.stored = image.Pt(s.stored.Y, s.stored.X)
+	case property.kind == "irot" || property.kind == "imir":
+		s.orientation = upright // the decoder applies these, and EXIF only repeats them
+		if property.kind == "irot" && body[0]&1 != 0 {
+			s.stored = image.Pt(s.stored.Y, s.stored.X)
+		}
 	case property.kind == "colr" && string(body[:4]) == "nclx":
 		s.colours.primaries, s.colours.matrix = int(binary.BigEndian.Uint16(body[4:])), int(binary.BigEndian.Uint16(body[8:]))
 		s.colours.videoRange = body[10]&0x80 == 0

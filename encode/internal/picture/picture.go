@@ -75,14 +75,20 @@ func sniff(head []byte) format {
 	return format{}
 }
 
-// A Source is an image whose header has been read.
-type Source struct {
+// A Header is what is known of an image before it is decoded.
+type Header struct {
 	MediaType     string
 	Width, Height int  // upright; for an animation, those of its sheet
 	Frames        int  // 1 for a still image
 	Animated      bool // it is marked as an animation, even if of one frame
+	Turned        bool // its metadata says to rotate or mirror it
 	Located       bool // its metadata says where it was taken
 	CMYK          bool
+}
+
+// A Source is an image whose header has been read.
+type Source struct {
+	Header
 
 	name        string
 	data        []byte
@@ -102,7 +108,7 @@ func Open(data []byte) (_ *Source, err error) {
 	if f.open == nil {
 		return nil, errors.New("it is not a PNG, JPEG, WebP, GIF, HEIC, BMP or TIFF image")
 	}
-	s := &Source{MediaType: f.mediaType, Frames: 1, name: f.name, data: data}
+	s := &Source{Header: Header{MediaType: f.mediaType, Frames: 1}, name: f.name, data: data}
 	defer s.explain(context.Background(), &err)
 	if err := f.open(s); err != nil {
 		return nil, err
@@ -117,7 +123,7 @@ func Open(data []byte) (_ *Source, err error) {
 		}
 		size = s.layout().size()
 	}
-	s.Width, s.Height = size.X, size.Y
+	s.Width, s.Height, s.Turned = size.X, size.Y, s.orientation > upright
 	return s, nil
 }
 
@@ -151,16 +157,15 @@ func (s *Source) explain(ctx context.Context, err *error) {
 	}
 }
 
-// Turned reports whether the image's metadata says to rotate or mirror it.
-func (s *Source) Turned() bool { return s.orientation > upright }
-
-// Memory estimates the bytes that Render needs for this size.
+// Memory estimates the bytes that Render needs for this size, or Verify for 0 by 0.
 func (s *Source) Memory(w, h int) int {
-	const perOutput, perDecoded = 8, 6
+	const perOutput, perDecoded, filterSpan = 8, 6, 6
 	whole := perDecoded * s.stored.X * s.stored.Y
 	switch {
+	case s.rows != nil && w == 0:
+		return 0
 	case s.rows != nil:
-		whole = min(whole, 6*whole/min(w, h)) // the rows that the filter spans
+		whole = min(whole, filterSpan*whole/min(w, h))
 	case s.MediaType == "image/heic":
 		whole *= 4 // copies within the decoder
 	}

@@ -17,16 +17,14 @@ func isWebP(head []byte) bool {
 
 func openWebP(s *Source) error {
 	end := 8 + int64(binary.LittleEndian.Uint32(s.data[4:]))
-	if end > int64(len(s.data)) {
-		return io.ErrUnexpectedEOF
-	}
+	cut := end > int64(len(s.data))
 	w, h, _, err := webp.GetInfo(s.data)
 	if err != nil {
 		return errors.New("its header is invalid")
 	}
 	s.stored = image.Pt(w, h)
 	frames := 0
-	for rest := s.data[12:end]; len(rest) >= 8; {
+	for rest := s.data[12:min(end, int64(len(s.data)))]; len(rest) >= 8; {
 		size := int(min(int64(binary.LittleEndian.Uint32(rest[4:])), int64(len(rest)-8)))
 		switch body := rest[8 : 8+size]; string(rest[:4]) {
 		case "VP8X":
@@ -42,10 +40,15 @@ func openWebP(s *Source) error {
 		}
 		rest = rest[min(8+size+size%2, len(rest)):]
 	}
-	if s.Animated {
+	switch {
+	case cut && s.Animated:
+		return io.ErrUnexpectedEOF
+	case cut: // left for decoding to report, so that a file's start is enough to describe it
+		s.decode = func(io.Reader) (image.Image, error) { return nil, io.ErrUnexpectedEOF }
+	case s.Animated:
 		s.Frames = frames
 		s.play = func(see func(*image.NRGBA) error) error { return libwebp.Play(s.data, w, h, frames, see) }
-	} else {
+	default:
 		s.decode = func(io.Reader) (image.Image, error) { return libwebp.Decode(s.data, w, h) }
 	}
 	return nil
