@@ -123,7 +123,7 @@ func inputs(paths []string) []encode.Input {
 // spooled to disk, since it may be as large as any other.
 func (a *app) pipedInput(ctx context.Context) ([]encode.Input, error) {
 	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
-		return nil, nil //nolint:nilerr // a closed stdin holds nothing
+		return nil, nil
 	}
 	spool, err := os.CreateTemp("", "staple-stdin-")
 	if err != nil {

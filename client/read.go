@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"net/http"
@@ -128,7 +129,7 @@ func (c *Client) stream(ctx context.Context, id, cursor string, yield func(wire.
 	defer body.Close()
 	for lines := bufio.NewReader(body); ; {
 		line, err := lines.ReadBytes('\n')
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return unreachable{io.ErrUnexpectedEOF}
 		} else if err != nil {
 			return err

@@ -69,7 +69,7 @@ type answerBody struct{ watched }
 
 func (b answerBody) Read(p []byte) (int, error) {
 	n, err := b.watched.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = cmp.Or[error](context.Cause(b.watch.ctx), unreachable{err})
 	}
 	return n, err

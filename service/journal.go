@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/staple/staple/harness"
+	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/service/store"
 	"github.com/staple/staple/wire"
 )
@@ -19,6 +20,7 @@ const flushEvery = 25 * time.Millisecond
 // what it has written, so nothing on a screen is lost in a crash.
 type journal struct {
 	store        *store.Store
+	model        func(id string) (model.Model, error)
 	conversation store.Conversation
 	run          int64
 	ready        chan struct{}
@@ -40,8 +42,8 @@ type measure struct {
 	context wire.Context
 }
 
-func newJournal(s *store.Store, c store.Conversation, run int64) *journal {
-	return &journal{store: s, conversation: c, run: run, ready: make(chan struct{}, 1)}
+func newJournal(s *Service, c store.Conversation, run int64) *journal {
+	return &journal{store: s.store, model: s.model, conversation: c, run: run, ready: make(chan struct{}, 1)}
 }
 
 // Apply implements harness.Journal.
@@ -52,7 +54,7 @@ func (j *journal) Apply(d wire.Delta) {
 	if last := len(deltas) - 1; d.Text != "" && last >= 0 && deltas[last].Text != "" && deltas[last].Index == d.Index {
 		deltas[last].Text += d.Text
 	} else {
-		j.pending.deltas = append(deltas, d)
+		j.pending.deltas = append(j.pending.deltas, d)
 	}
 	if j.parts = max(j.parts, d.Index+1); d.Cut {
 		j.parts = d.Index
@@ -73,6 +75,15 @@ func (j *journal) Measured(tokens wire.Tokens, costUSD float64, context wire.Con
 // Queued implements harness.Journal.
 func (j *journal) Queued(ctx context.Context) ([]wire.Message, error) {
 	return j.store.Queued(ctx, j.conversation)
+}
+
+// Settings implements harness.Journal.
+func (j *journal) Settings(ctx context.Context) (m model.Model, effort string, mode wire.Mode, err error) {
+	now, err := j.store.Conversation(ctx, j.conversation.Account, j.conversation.ID)
+	if err == nil {
+		m, err = j.model(now.Model)
+	}
+	return m, now.Effort, now.Approve, err
 }
 
 // Sync implements harness.Journal. It fails if the turn is no longer this

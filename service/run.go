@@ -19,7 +19,7 @@ const pollEvery = 50 * time.Millisecond
 // run carries a turn through to its end, or to an approval.
 func (s *Service) run(c store.Conversation, r *run) {
 	defer s.release(c.ID, r) // if the end cannot be written, the next reader abandons the turn
-	j := newJournal(s.store, c, r.number)
+	j := newJournal(s, c, r.number)
 	var helpers sync.WaitGroup
 	helpers.Go(func() { r.cancel(j.keepFlushing(r.ctx)) })
 	helpers.Go(func() { r.cancel(s.awaitStop(r.ctx, c, r.number)) })

@@ -57,8 +57,10 @@ type PlanPatch struct {
 
 // NewRepository is the repository to set, and whether the patch sets one.
 func (p *PlanPatch) NewRepository() (repository *string, given bool) {
-	err := Unmarshal(p.Repository, &repository)
-	return repository, err == nil
+	if Unmarshal(p.Repository, &repository) != nil {
+		return nil, false
+	}
+	return repository, true
 }
 
 // Validate implements Request.

@@ -49,6 +49,9 @@ func TestOnlyARepositoryMayBeNull(t *testing.T) {
 	if repository, given := patch.NewRepository(); repository != nil || !given {
 		t.Errorf("got %v, %v; want it cleared", repository, given)
 	}
+	if err := wire.Decode([]byte(`{"pinned":true}`), &wire.PlanPatch{}); err != nil {
+		t.Errorf("with no repository: %v", err)
+	}
 	for _, body := range []string{`{}`, `{"name":null}`, `{"repository":"a--b/c"}`, `{"repository":"a/.."}`, `{"repository":3}`} {
 		if wire.Decode([]byte(body), &wire.PlanPatch{}) == nil {
 			t.Errorf("%s was accepted", body)
