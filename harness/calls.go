@@ -17,53 +17,6 @@ import (
 	"github.com/staple/staple/wire"
 )
 
-// resume carries on from the answer to the stored question. Whatever else is
-// open in the reply was interrupted, or never happened, and is not run.
-func (t *turn) resume(ctx context.Context) error {
-	reply := t.reply.snapshot()
-	q, ok := t.loadQuestion()
-	var answer *wire.Approval
-	at := -1
-	if ok {
-		at = findCall(reply, q.Calls[0].ToolCallID)
-	}
-	if at >= 0 && !reply.Parts[at].Settled() {
-		answer = reply.Parts[at].Approval
-	}
-	if answer != nil && answer.ID == q.ApprovalID && answer.Approved == nil {
-		return errAsking
-	}
-	// Claiming also discards a question that the conversation has moved on from.
-	if !t.claimQuestion() || answer == nil || answer.ID != q.ApprovalID {
-		t.reply.apply(Interrupt(reply)...)
-		return nil
-	}
-
-	q.Calls[0].State, q.Calls[0].Approval = wire.ApprovalResponded, answer
-	stored := map[int]wire.Part{}
-	for _, call := range q.Calls {
-		stored[findCall(reply, call.ToolCallID)] = call
-	}
-	for _, d := range Interrupt(reply) {
-		if call, ok := stored[d.Index]; ok {
-			d.Part = &call
-		}
-		t.reply.apply(d)
-	}
-	call := q.Calls[0]
-	if *answer.Approved {
-		if err := t.runCall(ctx, at, call, &q.Ask); err != nil {
-			return err
-		}
-	} else {
-		if q.Ask.Output != "" {
-			call.Data = wire.Marshal(wire.Note{Text: q.Ask.Output})
-		}
-		t.reply.set(at, denied(call))
-	}
-	return t.runCalls(ctx)
-}
-
 // runCalls runs the model's calls in order, until one needs approval.
 func (t *turn) runCalls(ctx context.Context) error {
 	reply := t.reply.snapshot()
@@ -100,25 +53,11 @@ func (t *turn) runCall(ctx context.Context, index int, p wire.Part, approved *to
 	}
 
 	var result tools.Result
-	ran := false
-	run := func() {
-		ran = true
-		result, err = t.execute(ctx, tool, call, index, p)
-	}
-	var untracked error
-	if review.Writes {
-		untracked = t.session.Undo.Track(ctx, t.req.ReplyID, run, review.Paths...)
-	}
-	if !ran && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if untracked != nil && !ran {
-		err = fmt.Errorf("nothing ran, because its changes could not be recorded for undo: %w", untracked)
-	} else if !ran {
+	run := func() { result, err = t.execute(ctx, tool, call, index, p) }
+	if !review.Writes {
 		run()
-	}
-	if untracked != nil && ran && ctx.Err() == nil {
-		t.notifyOnce(fmt.Sprintf("Some changes cannot be undone: %v", untracked))
+	} else if untracked := t.session.Undo.Track(ctx, t.req.ReplyID, run, review.Paths...); untracked != nil && ctx.Err() == nil {
+		t.notifyOnce("Undo: " + untracked.Error())
 	}
 	if ask, ok := errors.AsType[*tools.Ask](err); ok && ctx.Err() == nil {
 		return t.ask(ctx, index, p, *ask)
@@ -182,31 +121,14 @@ func (t *turn) keepResult(ctx context.Context, file wire.Attachment) (wire.Part,
 	return part, err
 }
 
-// ask parks the turn on a question about the call p.
-func (t *turn) ask(ctx context.Context, index int, p wire.Part, ask tools.Ask) error {
-	p.State = wire.ApprovalRequested
-	p.Approval = &wire.Approval{ID: rand.Text(), RequestReason: ask.Reason, Diff: ask.Diff, AllowAlways: ask.AllowAlways}
-	q := question{ReplyID: t.req.ReplyID, ApprovalID: p.Approval.ID, Ask: ask, Calls: []wire.Part{p}}
-	reply := t.reply.snapshot()
-	for _, later := range waiting(reply) {
-		if later != index {
-			q.Calls = append(q.Calls, reply.Parts[later])
-		}
-	}
-	if err := cmp.Or(ctx.Err(), t.saveQuestion(q)); err != nil {
-		return err
-	}
-	t.reply.set(index, p)
-	return errAsking
-}
-
 // runCommand runs the user's own command. Its changes are the user's, so undo
 // leaves them alone.
 func (t *turn) runCommand(ctx context.Context) error {
-	shell, ok := t.tools["shell"]
-	if !ok {
+	at := slices.IndexFunc(t.session.Tools, func(tool tools.Tool) bool { return tool.Spec().Name == "shell" })
+	if at < 0 {
 		return errors.New("commands cannot be run here")
 	}
+	shell := t.session.Tools[at]
 	p := wire.Part{
 		Type: toolType("shell"), State: wire.InputAvailable, ToolCallID: prompt.UserCall + rand.Text(),
 		Title: t.req.Command, Input: wire.Marshal(map[string]string{"command": t.req.Command}),

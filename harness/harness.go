@@ -33,7 +33,7 @@ type Harness struct {
 	Files        Files     // nil means that tools' images go into the reply as data: URLs
 	SignedURLs   stage.SignedURLs
 	// Tools lists further tools, such as MCP servers'. It is asked before each
-	// model call, and should answer at once with those that are ready.
+	// model call, so it should be quick.
 	Tools func(context.Context) []tools.Tool
 	// Copies keeps the copies of files that are made for models. Share one
 	// between the turns of Run; nil keeps them on disk with each session, as
@@ -46,7 +46,8 @@ type Harness struct {
 // A StageHook writes a user message's files into the session folder.
 type StageHook = stage.Hook
 
-// Files is the app's storage. A reference must always mean the same bytes.
+// Files is the app's storage. A reference is any URL but a data:, http: or
+// https: one, and must always mean the same bytes.
 type Files interface {
 	// Open reads the file that a part's URL refers to, if the user may read it.
 	// It fails with fs.ErrNotExist when there is no such file.

@@ -38,6 +38,7 @@ type Session struct {
 type UndoLog interface {
 	// Prepare says that Track may soon be called. It must not wait.
 	Prepare()
+	// Track calls run, even if it cannot record what that changes.
 	Track(ctx context.Context, turnID string, run func(), paths ...string) error
 	Changes(ctx context.Context, turnIDs []string) (wire.Changes, error)
 	Revert(ctx context.Context, turnIDs []string) (wire.Changes, error)

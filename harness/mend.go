@@ -93,7 +93,7 @@ func (t *turn) investigate(ctx context.Context, history *prompt.History, view *p
 			return err
 		}
 		if culprits != nil {
-			return t.dropCulprits(culprits)
+			return t.dropCulprits(view, culprits)
 		}
 		if refused {
 			crowd = suspects
@@ -183,11 +183,16 @@ func (t *turn) probe(ctx context.Context, blocks ...model.Block) (*model.Error, 
 	return nil, err
 }
 
-// dropCulprits records one note for each culprit, and hands a row back once.
-func (t *turn) dropCulprits(culprits []culprit) error {
+// dropCulprits drops every appearance of each culprit, and hands a row back once.
+func (t *turn) dropCulprits(view *prompt.View, culprits []culprit) error {
 	var rows, reasons []string
 	for _, c := range culprits {
-		note := wire.Note{Text: fmt.Sprintf("%s was refused by %s: %s", c.file.Name, t.Model.Name(), oneLine(c.why)), URLs: []string{c.file.Ref}}
+		note := wire.Note{Text: fmt.Sprintf("%s was refused by %s: %s", c.file.Name, t.Model.Name(), oneLine(c.why))}
+		for _, f := range view.Files {
+			if f.Ref == c.file.Ref {
+				note.URLs = append(note.URLs, f.Ref)
+			}
+		}
 		if c.file.Row != "" {
 			reasons = append(reasons, note.Text)
 			if !slices.Contains(rows, c.file.Row) {

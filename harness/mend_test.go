@@ -59,6 +59,15 @@ func TestARefusedOldFileIsDroppedAndTheTurnGoesOn(t *testing.T) {
 	})
 }
 
+func TestARefusedFileGoesWhereverItAppears(t *testing.T) {
+	c := newChat(t, model.Anthropic)
+	c.say("look", c.shot(1))
+	c.refuse(sample.Noise(1, 32, 32))
+	equal(t, "outcome", c.send("again", c.shot(1)), modelFailed)
+	c.say("hello")
+	equal(t, "dropped later", len(c.notes(wire.DroppedPart)), 0)
+}
+
 func TestARefusedFileFromAToolIsDropped(t *testing.T) {
 	eachAPI(t, func(t *testing.T, c *chat) {
 		c.Files = nil

@@ -1,16 +1,12 @@
 package harness
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/staple/staple/harness/model"
-	"github.com/staple/staple/harness/tools"
 	"github.com/staple/staple/wire"
 )
 
@@ -76,28 +72,3 @@ func (t *turn) saveState() error {
 	}
 	return nil
 }
-
-// A question is an approval that a turn waits for. The history that brings
-// its answer may be a client's claim, so what runs is what is stored here.
-type question struct {
-	ReplyID    string      `json:"replyId"`
-	ApprovalID string      `json:"approvalId"`
-	Ask        tools.Ask   `json:"ask"`
-	Calls      []wire.Part `json:"calls"` // the one asked about, then the rest of its step
-}
-
-func (t *turn) saveQuestion(q question) error {
-	if err := atomic.WriteFile(t.private(questionFile), bytes.NewReader(wire.Marshal(q))); err != nil {
-		return fmt.Errorf("save the question: %w", err)
-	}
-	return nil
-}
-
-func (t *turn) loadQuestion() (q question, ok bool) {
-	data, _ := os.ReadFile(t.private(questionFile))
-	ok = wire.Unmarshal(data, &q) == nil && q.ReplyID == t.req.ReplyID && len(q.Calls) > 0
-	return q, ok
-}
-
-// claimQuestion succeeds once, so an answer that is sent twice runs once.
-func (t *turn) claimQuestion() bool { return os.Remove(t.private(questionFile)) == nil }

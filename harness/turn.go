@@ -65,6 +65,7 @@ func (t *turn) run(ctx context.Context) error {
 	if err := t.stageHistory(ctx); err != nil {
 		return err
 	}
+	t.offerTools(ctx)
 	if err := t.resume(ctx); err != nil {
 		return err
 	}
@@ -92,7 +93,6 @@ func (t *turn) open(ctx context.Context) (err error) {
 	if t.Copies == nil {
 		t.builder.Copies = prompt.NewCopies(t.private(copiesDir))
 	}
-	t.offerTools(ctx)
 	for _, m := range t.messages {
 		for _, p := range m.Parts {
 			if p.Type == wire.NoticePart {
@@ -219,64 +219,6 @@ func (t *turn) conclude(history *prompt.History, stop model.Stop, first int) (du
 		t.notify("The model gave an empty reply.")
 	}
 	return due, nil
-}
-
-// history is the conversation as it stands, with files as staging left them.
-func (t *turn) history() *prompt.History {
-	t.messages[t.at] = t.reply.snapshot()
-	return prompt.Read(t.messages, t.req.ReplyID, t.notices)
-}
-
-// view builds the next request, first recording whatever it takes to fit.
-func (t *turn) view(ctx context.Context) (*prompt.History, *prompt.View, error) {
-	for ctx.Err() == nil {
-		history := t.history()
-		if err := t.setLimits(ctx, history); err != nil {
-			return nil, nil, err
-		}
-		if planning := t.req.Mode == wire.ApprovePlan; planning != history.Planning() {
-			t.reply.add(modeNote(t.req.Mode))
-			continue
-		}
-		view := t.builder.Build(ctx, history)
-		var err error
-		switch excess, why := t.builder.Excess(view); {
-		case ctx.Err() != nil:
-		case view.Full:
-			err = t.compact(ctx, history, 0)
-		case excess != nil:
-			err = t.makeRoom(excess, why)
-		default:
-			if window := t.builder.Limits.Window; window > 0 && view.Tokens > window {
-				t.notifyOnce(fmt.Sprintf("%s has a context window of only %d tokens, and this request may not fit. Give it a larger one.", t.Model.Name(), window))
-			}
-			t.notifyOnce(view.Notices...)
-			return history, view, t.saveState()
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	return nil, nil, ctx.Err()
-}
-
-// setLimits tells the builder what the model takes, and refuses a new image
-// if it is known to take none.
-func (t *turn) setLimits(ctx context.Context, history *prompt.History) error {
-	limits, images := t.Model.Limits(ctx), history.NewImages()
-	if images != nil {
-		if len(limits.ImageTypes) == 0 {
-			return t.drop(images, blindRefusal(names(images), t.Model.Name()))
-		}
-		if t.state.Learnt.Blind { // its server may have gained a vision model since
-			t.state.Learnt.Blind, t.changed = false, true
-		}
-	}
-	if t.state.Learnt.Blind {
-		limits.ImageTypes, limits.PDF = nil, false
-	}
-	t.builder.Limits, t.builder.Correction = limits, t.state.Learnt.Correction
-	return nil
 }
 
 func (t *turn) notify(text string) { t.reply.add(wire.Note{Text: text}.Part(wire.NoticePart)) }

@@ -56,7 +56,7 @@ func TestEmptyMessagesAndRepliesAreNeverSent(t *testing.T) {
 		c.say("", c.file("a.png", sample.PNG(40, 30)))
 		c.srv.Reply(mt.Say(" \n"))
 		c.say(" ")
-		c.say("hello")
+		equal(t, "messages", len(c.say("hello").Messages), 1)
 		c.neverRefused()
 	})
 }

@@ -72,9 +72,9 @@ func (b *Builder) Build(ctx context.Context, h *History) *View {
 		w.bytes += len(tool.Description) + len(tool.Schema)
 		w.mix(tool.Name, tool.Description, string(tool.Schema))
 	}
-	answered, compactable := h.answered(), h.Compactable()
+	answered, compactable, allowance := h.answered(), h.Compactable(), b.allowance()
 	for i, e := range h.entries {
-		w.fresh, w.allowance = i >= answered, b.allowance()
+		w.fresh, w.allowance = i >= answered, allowance
 		switch e.kind {
 		case row:
 			w.row(e)

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/staple/staple/wire"
 )
 
@@ -20,9 +22,18 @@ func follows(before, after wire.Part) bool {
 		}
 		return strings.HasPrefix(after.Text, before.Text)
 	case before.IsTool():
-		return before.State == wire.InputStreaming || bytes.Equal(before.Input, after.Input)
+		return before.State == wire.InputStreaming || sameJSON(before.Input, after.Input)
 	}
 	return bytes.Equal(before.Data, after.Data)
+}
+
+// sameJSON allows for a client's having written a value in its own way.
+func sameJSON(a, b []byte) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	x, y := jsontext.Value(bytes.Clone(a)), jsontext.Value(bytes.Clone(b))
+	return x.Canonicalize() == nil && y.Canonicalize() == nil && bytes.Equal(x, y)
 }
 
 // part sends the chunks that turn before, which is zero for a new part, into p.

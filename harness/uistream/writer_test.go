@@ -53,6 +53,8 @@ func TestOnlyChangesAreSent(t *testing.T) {
 	step := wire.Part{Type: wire.StepPart}
 	progress := call(wire.OutputAvailable)
 	progress.Preliminary, progress.Output = true, []byte(`"so far"`)
+	answered := call(wire.ApprovalResponded, true)
+	answered.Input = []byte(`{ }`)
 	for name, c := range map[string]struct {
 		held      parts
 		ending    wire.Ending
@@ -76,7 +78,7 @@ func TestOnlyChangesAreSent(t *testing.T) {
 			want:      "start-step tool-input-available tool-output-available tool-input-available tool-approval-request finish-step finish:tool-calls",
 		},
 		"going on after an answer": {
-			held:      parts{step, text("a", wire.Done), call(wire.ApprovalResponded, true)},
+			held:      parts{step, text("a", wire.Done), answered},
 			snapshots: []parts{{step, text("a", wire.Done), call(wire.OutputAvailable, true), step}},
 			want:      "tool-output-available start-step finish-step finish:stop",
 		},
