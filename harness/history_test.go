@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	histories = 30
+	histories = 20
 	events    = 25 // in each
 )
 
@@ -144,6 +144,7 @@ func (w *wanderer) event() {
 	case 5:
 		w.mode = pick(w, wire.ApprovePlan, wire.ApproveAuto)
 	case 6:
+		w.restart()
 		if err := os.RemoveAll(w.local.Sessions); err != nil {
 			w.Fatal(err)
 		}

@@ -73,6 +73,7 @@ func TestAMessageIsStagedOnce(t *testing.T) {
 	extends(t, c.srv.Last(), before)
 
 	for i, gone := range []string{c.sessionPath(), c.local.Sessions} {
+		c.restart()
 		if err := os.RemoveAll(gone); err != nil {
 			t.Fatal(err)
 		}

@@ -63,10 +63,10 @@ func (w *writer) form(f *file, name string) form {
 	case f.MediaType != wire.PDF:
 		return asText
 	}
-	var why string
+	why, instead := "", "a shorter range of pages"
 	switch total := w.pages + f.Pages; {
 	case !w.Limits.PDF:
-		why = w.Model + " takes no PDFs"
+		why, instead = w.Model+" takes no PDFs", "their pages as images"
 	case total > orUnlimited(w.Limits.Pages):
 		why = fmt.Sprintf("its %d pages would make %d in the request, and %s takes %d", f.Pages, total, w.Model, w.Limits.Pages)
 	case f.Pages*pageTokens > w.allowance:
@@ -75,7 +75,7 @@ func (w *writer) form(f *file, name string) form {
 		return asDocument
 	}
 	if w.fresh {
-		w.tell("%s goes as extracted text, because %s. For its figures, ask for a range of pages to be read.", name, why)
+		w.tell("%s goes as extracted text, because %s. To show its figures, attach %s.", name, why, instead)
 	}
 	return asPages
 }
