@@ -77,7 +77,7 @@ func (a *app) doctor(ctx context.Context) error {
 		a.checkService(ctx, &r, c)
 	}
 	if r.failed {
-		return errors.New("Staple cannot work here until what failed is mended") //nolint:staticcheck // a name
+		return errors.New("mend what failed, then run this again")
 	}
 	return ctx.Err()
 }
