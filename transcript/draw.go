@@ -119,7 +119,7 @@ func (m *Model) drawBody(d *drawing, id blockID) {
 	switch {
 	case s.row.Role == wire.User:
 		margin = userMargin
-		if s.row.Queued {
+		if m.queued(s.row) {
 			base = m.palette.Dim
 		}
 	case s.expands():

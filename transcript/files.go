@@ -62,7 +62,7 @@ func (m *Model) drawAttachments(d *drawing, s *section) {
 		d.lines = append(d.lines, layout.Line{Text: m.you(), Margin: userMargin})
 	}
 	m.drawFiles(d, s, files, userMargin)
-	if s.row.Queued {
+	if m.queued(s.row) {
 		m.aside(d, userMargin, "queued for the next step", m.palette.Warn)
 	}
 }

@@ -145,5 +145,8 @@ func (s *section) previous() wire.Part {
 // ended reports whether the row's turn is over.
 func (r *row) ended() bool { return r.FinishedAt > 0 || r.Ending != "" }
 
+// queued reports whether a user row still waits. Its receipt can come before its own update.
+func (m *Model) queued(r *row) bool { return r.Queued && m.taken[r.ID] == nil }
+
 // arriving reports whether more of the section's text is to come.
 func (s *section) arriving() bool { return s.content().State == wire.Streaming && !s.row.ended() }

@@ -95,6 +95,11 @@ func (m *Model) SetTheme(th theme.Theme) {
 // ToggleDetail expands every tool call, thought and summary, or collapses them all.
 func (m *Model) ToggleDetail() {
 	m.detail = !m.detail
+	for _, r := range m.rows {
+		for _, s := range r.own {
+			s.toggled = false
+		}
+	}
 	m.redraw()
 }
 
@@ -174,7 +179,10 @@ func (m *Model) notice(r *row, part wire.Part) {
 	switch part.Type {
 	case wire.ReceiptPart:
 		for _, id := range part.Note().IDs {
-			m.taken[id] = r
+			if m.taken[id] != r {
+				m.taken[id] = r
+				m.redraw()
+			}
 		}
 	case wire.DroppedPart:
 		note := part.Note()

@@ -2,6 +2,8 @@ package transcript
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -16,9 +18,10 @@ const recolourEvery = 200 * time.Millisecond
 
 // A colouring is the tokens of a block of code, as it last stood.
 type colouring struct {
-	source, language string
-	tokens           [][]highlight.Token
-	at               time.Time
+	block   markdown.Block
+	tokens  [][]highlight.Token
+	at      time.Time
+	patched bool // its lines were lexed in several goes
 }
 
 // The results of work name their model, since a screen may hold several.
@@ -70,25 +73,37 @@ func (m *Model) needsColour(line shown) bool {
 		c = &colouring{at: m.now()}
 		m.colourings.put(line.id, c)
 	}
-	arriving := block.Open && line.id.section.arriving()
-	return (c.source != block.Source || c.language != block.Language) && (!arriving || m.now().Sub(c.at) >= recolourEvery)
+	changed := c.block.Source != block.Source || c.block.Language != block.Language
+	if line.arriving() {
+		return changed && m.now().Sub(c.at) >= recolourEvery
+	}
+	return changed || c.patched
 }
 
+func (line shown) arriving() bool { return line.drawing.from.block.Open && line.id.section.arriving() }
+
+// colour lexes blocks. Of one that is still arriving it lexes only the new
+// lines, which may be wrong inside a long comment until the block is whole.
 func (m *Model) colour(code []shown) tea.Cmd {
 	if len(code) == 0 {
 		return nil
 	}
 	m.colouring = true
-	blocks, now := map[blockID]markdown.Block{}, m.now()
+	jobs := map[blockID]*colouring{}
 	for _, line := range code {
-		blocks[line.id] = line.drawing.from.block
+		c := &colouring{block: line.drawing.from.block, at: m.now()}
+		if old := m.colourings.get(line.id); old != nil && line.arriving() && strings.HasPrefix(c.block.Source, old.block.Source) {
+			c.tokens = slices.Clip(old.tokens[:min(len(old.tokens), strings.Count(old.block.Source, "\n"))])
+			c.patched = len(c.tokens) > 0
+		}
+		jobs[line.id] = c
 	}
 	return func() tea.Msg {
-		done := map[blockID]*colouring{}
-		for id, block := range blocks {
-			done[id] = &colouring{block.Source, block.Language, highlight.Lines(block.Language, block.Text()), now}
+		for _, c := range jobs {
+			lines := strings.SplitN(c.block.Text(), "\n", len(c.tokens)+1)
+			c.tokens = append(c.tokens, highlight.Lines(c.block.Language, lines[len(lines)-1])...)
 		}
-		return colouredMsg{m, done}
+		return colouredMsg{m, jobs}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ import (
 func main() {
 	files := map[string][]byte{}
 	for _, lexer := range lexers.GlobalLexerRegistry.Lexers {
+		if lexer == lexers.Markdown { // a wrapper that adds front matter
+			lexer = reflect.ValueOf(lexer).Elem().FieldByName("Lexer").Interface().(chroma.Lexer)
+		}
 		if regex, ok := lexer.(*chroma.RegexLexer); ok {
 			if data, err := chroma.Marshal(asData(regex)); err == nil {
 				files[fileName(lexer)] = data

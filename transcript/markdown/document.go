@@ -80,13 +80,13 @@ func New(kind Kind) *Document {
 
 // Set replaces the text. If that only adds to it, only the addition is read.
 func (d *Document) Set(text string) {
-	if text == d.text {
+	before := d.text
+	if d.text = text; text == before { // kept even so: comparing a string with itself is free
 		return
 	}
-	if !strings.HasPrefix(text, d.text) {
+	if !strings.HasPrefix(text, before) {
 		d.settled = splitter{kind: d.settled.kind}
 	}
-	d.text = text
 	for {
 		n := lineLength(text[d.settled.at:])
 		if n == 0 {

@@ -51,7 +51,7 @@ func NewParser() parser.Parser {
 			util.Prioritized(parser.NewEmphasisParser(), 4),
 			util.Prioritized(extension.NewStrikethroughParser(), 5),
 		),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 1)),
+		parser.WithParagraphTransformers(util.Prioritized(narrowTables{extension.NewTableParagraphTransformer()}, 1)),
 		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 1)),
 	)
 }

@@ -6,11 +6,11 @@ import (
 )
 
 const (
-	maxBlock     = 4096 // bytes after which a block ends, and of one line: this bounds the work of a delta
-	maxCodeLines = 160  // since short lines cost more than their bytes
-	easyCodeCut  = 40   // lines after which code ends between two declarations, where lexing can start afresh
-	maxDepth     = 8    // of lists; deeper items are drawn at this depth
-	codeIndent   = 4    // columns that turn a line into code, whatever it starts with
+	maxBlock    = 4096 // bytes after which a block ends, and of one line: this bounds the work of a delta
+	maxLines    = 160  // since short lines cost more than their bytes
+	easyCodeCut = 40   // lines after which code ends between two declarations, where lexing can start afresh
+	maxDepth    = 8    // of lists; deeper items are drawn at this depth
+	codeIndent  = 4    // columns that turn a line into code, whatever it starts with
 )
 
 // A piece is a block whose Source is held as offsets, so that it keeps no
@@ -81,7 +81,7 @@ func (s *splitter) add(n int) {
 }
 
 func (s *splitter) full() bool {
-	return s.lines > 0 && (s.midLine || s.current.to-s.current.from >= maxBlock)
+	return s.lines > 0 && (s.midLine || s.lines >= maxLines || s.current.to-s.current.from >= maxBlock)
 }
 
 // start begins a block inside the open list items.
@@ -102,7 +102,7 @@ func (s *splitter) literal(line string) {
 		return
 	}
 	between := s.lines >= easyCodeCut && indent <= s.fence.indent && strings.TrimSpace(s.last) == ""
-	if s.full() || s.lines >= maxCodeLines || between {
+	if s.full() || between {
 		s.cut()
 		s.current.gap, s.current.more, s.current.midLine = false, true, s.midLine
 	}

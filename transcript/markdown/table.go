@@ -1,19 +1,37 @@
 package markdown
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/yuin/goldmark/ast"
 	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
 
 	"github.com/staple/staple/transcript/layout"
 )
 
 const (
-	columnGap = 2
-	minColumn = 10 // cells; a table that would squeeze a column below this is drawn as records
+	columnGap  = 2
+	maxColumns = 64
+	minColumn  = 10 // cells; a table that would squeeze a column below this is drawn as records
 )
+
+// narrowTables leaves a table of more than maxColumns as text. The parser fills
+// out short rows, so a few kilobytes could otherwise make millions of cells.
+type narrowTables struct{ parser.ParagraphTransformer }
+
+func (t narrowTables) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	for i := range paragraph.Lines().Len() {
+		if line := paragraph.Lines().At(i); bytes.Count(line.Value(reader.Source()), []byte("|")) > maxColumns+1 {
+			return
+		}
+	}
+	t.ParagraphTransformer.Transform(paragraph, reader, pc)
+}
 
 type cell = []layout.Span
 
