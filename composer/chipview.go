@@ -16,17 +16,23 @@ import (
 const (
 	thumbCols, thumbRows = 20, 4
 	chipGap              = 3
-	nameMin              = 12 // columns that a name keeps, however long the rest
-	briefWidth           = 18 // of a chip that has no room for more than its name
+	nameMin, nameMax     = 12, 32 // columns
 )
+
+// A layout is one way to draw the chips.
+type layout struct {
+	thumbs  bool
+	width   int  // of a chip cut down to its name, or 0 for none
+	caption bool // the rest of its label goes on the line below
+}
 
 // A place is where a chip is drawn.
 type place struct {
-	index int
-	area  image.Rectangle
-	cross image.Point
-	label string
-	thumb image.Point // its size, or none
+	index          int
+	area           image.Rectangle
+	cross          image.Point
+	label, caption string
+	thumb          image.Point // its size, or none
 }
 
 func (c *chip) picture() string { return "chip " + c.ID + c.sum }
@@ -85,12 +91,15 @@ func (m *Model) label(i, width int, brief bool) string {
 	}
 	const trim = 4 // the icon, the cross and their spaces
 	name := plain.Line(c.Name)
-	if brief {
-		width = min(width, briefWidth)
-	} else {
-		facts = ansi.Truncate("  "+plain.Line(m.facts(i)), width-trim-min(nameMin, ansi.StringWidth(name)), "…")
+	if !brief {
+		room := width - trim - min(nameMin, ansi.StringWidth(name))
+		facts = "  " + plain.Line(m.facts(i))
+		if _, reason, staged := strings.Cut(facts, ", staged"); staged && ansi.StringWidth(facts) > room {
+			facts = "  staged" + reason
+		}
+		facts = ansi.Truncate(facts, room, "…")
 	}
-	name = shorten(name, width-trim-ansi.StringWidth(facts))
+	name = shorten(name, min(nameMax, width-trim-ansi.StringWidth(facts)))
 	if i == m.selected {
 		return t.Selected.Render(icon + " " + name + facts + " ×")
 	}
@@ -107,42 +116,54 @@ func shorten(name string, width int) string {
 	return ansi.Truncate(name, max(1, width-ansi.StringWidth(tail)), "…") + tail
 }
 
-// arrange lays the chips out in the richest way that fits: with thumbnails or
-// without, in full or by name alone.
+// arrange lays the chips out in the richest way that fits.
 func (m *Model) arrange(width, height int) (places []place, rows int) {
-	for _, way := range []struct{ thumbs, brief bool }{{true, false}, {true, true}, {false, false}, {false, true}} {
-		if places, rows = m.flow(width, way.thumbs, way.brief); rows <= height && len(places) == len(m.desk.tray.chips) {
+	for i, way := range []layout{
+		{thumbs: true},
+		{thumbs: true, width: 24, caption: true},
+		{thumbs: true, width: 16},
+		{},
+		{width: 16},
+	} {
+		places, rows = m.flow(width, way)
+		if stacked := i == 0 && rows >= 2*thumbRows; rows <= height && !stacked {
 			break
 		}
 	}
 	return places, rows
 }
 
-func (m *Model) flow(width int, thumbs, brief bool) (places []place, rows int) {
+func (m *Model) flow(width int, way layout) (places []place, rows int) {
 	x, first := 0, 0
 	endRow := func() {
-		tall := 0
+		above, below := 0, 0
 		for _, p := range places[first:] {
-			tall = max(tall, p.thumb.Y)
+			above, below = max(above, p.thumb.Y), max(below, min(1, len(p.caption)))
 		}
 		for i := range places[first:] {
 			p := &places[first+i]
-			p.area.Min.Y, p.area.Max.Y, p.cross.Y = rows+tall-p.thumb.Y, rows+tall+1, rows+tall
+			p.area.Min.Y, p.area.Max.Y, p.cross.Y = rows+above-p.thumb.Y, rows+above+1, rows+above
 		}
-		x, first, rows = 0, len(places), rows+tall+1
+		x, first, rows = 0, len(places), rows+above+1+below
 	}
+	terminal := m.pictures.Terminal()
 	for i, c := range m.desk.tray.chips {
-		// For a thumbnail, an image gives up its figures, but no file gives up its reason.
-		p := place{index: i, label: m.label(i, width, brief && (c.isImage() || !thumbs))}
-		wide := ansi.StringWidth(p.label)
-		if terminal := m.pictures.Terminal(); thumbs && c.isImage() && terminal.Colour() {
+		p := place{index: i}
+		if way.thumbs && c.isImage() && terminal.Colour() {
 			p.thumb.X, p.thumb.Y = terminal.Fit(c.fitted.Width, c.fitted.Height, min(width, thumbCols), thumbRows)
 		}
-		if x > 0 && x+max(wide, p.thumb.X) > width {
+		// To make room for thumbnails only images are cut down.
+		if way.width == 0 || way.thumbs && p.thumb.X == 0 {
+			p.label = m.label(i, width, false)
+		} else if p.label = m.label(i, min(width, way.width), true); way.caption {
+			p.caption = "  " + m.theme.Dim.Render(m.facts(i))
+		}
+		wide := max(ansi.StringWidth(p.label), ansi.StringWidth(p.caption), p.thumb.X)
+		if x > 0 && x+wide > width {
 			endRow()
 		}
-		p.area.Min.X, p.area.Max.X, p.cross.X = x, x+max(wide, p.thumb.X), x+wide-1
-		places, x = append(places, p), p.area.Max.X+chipGap
+		p.area.Min.X, p.area.Max.X, p.cross.X = x, x+wide, x+ansi.StringWidth(p.label)-1
+		places, x = append(places, p), x+wide+chipGap
 	}
 	if len(places) > 0 {
 		endRow()
@@ -165,6 +186,9 @@ func (m *Model) chipLines(width, height int) ([]string, []place) {
 			put(p.area.Min.X, p.area.Min.Y+y, line, p.thumb.X)
 		}
 		put(p.area.Min.X, p.cross.Y, p.label, p.cross.X+1-p.area.Min.X)
+		if p.caption != "" {
+			put(p.area.Min.X, p.cross.Y+1, p.caption, ansi.StringWidth(p.caption))
+		}
 		if p.index == m.selected {
 			top = max(0, p.area.Max.Y-height)
 		}

@@ -3,7 +3,6 @@ package composer
 import (
 	"context"
 	"errors"
-	"mime"
 	"net/http"
 	"slices"
 	"strings"
@@ -169,8 +168,7 @@ func (m *Model) receive(r *reading, content clipboard.Content, err error) {
 }
 
 func extension(image []byte) string {
-	kind, _, _ := mime.ParseMediaType(http.DetectContentType(image))
-	if format, ok := strings.CutPrefix(kind, "image/"); ok {
+	if format, ok := strings.CutPrefix(http.DetectContentType(image), "image/"); ok {
 		return "." + format
 	}
 	return ""

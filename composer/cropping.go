@@ -46,7 +46,7 @@ func (m *Model) openCrop(c *chip) {
 			case err != nil:
 				m.cropping = nil
 				m.complain(c.Name + ": " + err.Error())
-			case sent || m.isAway(sum):
+			case sent || m.sentHere(sum):
 				open.view, open.sent = crop.New(c.Name, img, sentBefore, m.pictures), true
 			default:
 				open.view = crop.New(c.Name, img, "", m.pictures)
@@ -65,12 +65,12 @@ func decode(in encode.Input) (image.Image, error) {
 	return encode.Decode(context.Background(), in.Data, 0)
 }
 
-// isAway reports whether this process has sent the image, which the drafts
+// sentHere reports whether this process has sent the image, which the drafts
 // folder may not know yet.
-func (m *Model) isAway(sum string) bool {
+func (m *Model) sentHere(sum string) bool {
 	for _, d := range m.desks {
 		for _, msg := range d.outbox {
-			if msg.away() && slices.ContainsFunc(msg.tray.chips, func(c *chip) bool { return c.sum == sum }) {
+			if msg.away() && slices.Contains(msg.tray.sums, sum) {
 				return true
 			}
 		}

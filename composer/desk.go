@@ -24,8 +24,9 @@ type desk struct {
 	recalled int      // which of them
 	filed    []drafts.Past
 
-	slot  *drafts.Slot
-	stale bool // it has changed in a way that state does not show
+	slot     *drafts.Slot
+	restored bool
+	stale    bool // it has changed in a way that state does not show
 }
 
 type state struct {
@@ -154,13 +155,14 @@ func (m *Model) Rekey(key string) {
 	d.filed = nil
 	for _, past := range filed {
 		past.Key = key
-		m.remember(d, past, nil)
+		m.remember(d, past)
 	}
 	m.persist()
 }
 
 // Forget removes a deleted conversation's drafts, recalled ones too, with their files.
 func (m *Model) Forget(key string) tea.Cmd {
+	m.interrupt()
 	for _, d := range m.desks {
 		if m.stopRecalling(d); d.key == key {
 			for _, t := range d.trays() {
@@ -179,7 +181,11 @@ func (m *Model) Forget(key string) tea.Cmd {
 
 // restore adopts the draft that a closed terminal left for this conversation.
 func (m *Model) restore(d *desk) {
+	if d.restored {
+		return
+	}
 	key := d.key
+	d.restored = true
 	m.background(func() result {
 		orphan, sheet := m.folder.Adopt(key)
 		return func() {

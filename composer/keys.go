@@ -16,7 +16,7 @@ type KeyMap struct {
 	Send, Newline, Paste, Mention, Editor, Older, Newer, Chips, Yank key.Binding
 
 	// While a chip is selected.
-	Move, Open, Crop, Edit, Remove, Back key.Binding
+	Move, Open, Crop, Edit, ToFile, Remove, Back key.Binding
 }
 
 // Keys are the bindings, with their help.
@@ -37,8 +37,9 @@ func Keys() KeyMap {
 
 		Move:   bind("←→", "select", "left", "right", "up", "down", "tab", "shift+tab"),
 		Open:   bind("enter", "open", "enter"),
-		Crop:   bind("c", "crop or black out", "c"),
+		Crop:   bind("c", "crop, black out", "c"),
 		Edit:   bind("e", "edit", "e", "ctrl+g"),
+		ToFile: bind("f", "make a file", "f"),
 		Remove: bind("del", "remove", "backspace", "delete"),
 		Back:   bind("esc", "back", "esc"),
 	}
@@ -56,7 +57,7 @@ func (k KeyMap) FullHelp() [][]key.Binding {
 	return [][]key.Binding{
 		k.ShortHelp(),
 		{w.LineStart, w.LineEnd, w.WordBackward, w.WordForward, w.DeleteWordBackward, w.DeleteWordForward, w.DeleteBeforeCursor, w.DeleteAfterCursor},
-		{k.Move, k.Open, k.Crop, k.Edit, k.Remove, k.Back},
+		{k.Move, k.Open, k.Crop, k.Edit, k.ToFile, k.Remove, k.Back},
 		{c.Move, c.Corner, c.Crop, c.Black, c.Undo, c.Save, c.Cancel},
 	}
 }

@@ -69,7 +69,6 @@ func (m *Model) noticeLines(width int) []string {
 
 // outboxLines has a line for each message that is taking a while.
 func (m *Model) outboxLines(width int) []string {
-	const barWidth = 14
 	var lines []string
 	for _, msg := range m.desk.outbox {
 		status, bar := plain.Line(msg.status), ""
@@ -81,14 +80,14 @@ func (m *Model) outboxLines(width int) []string {
 		case !msg.tray.ready():
 			status = "preparing files…"
 		case msg.total > 0:
-			bar = " " + m.bar(barWidth).ViewAs(float64(msg.done)/float64(msg.total))
+			bar = " " + m.bar(min(20, width/4)).ViewAs(float64(msg.done)/float64(msg.total))
 		case status == "" && len(lines) > 0:
 			status = "next"
 		case status == "":
 			continue // it will be gone within a frame
 		}
 		status = m.theme.Warn.Render(ansi.Truncate(status, width*3/4-ansi.StringWidth(bar), "…")) + bar
-		text := ansi.Truncate(plain.Line(summary(msg.words)), width-5-ansi.StringWidth(status), "…")
+		text := ansi.Truncate(plain.Line(summary(msg.words)), width-6-ansi.StringWidth(status), "…")
 		lines = append(lines, " "+m.theme.Warn.Render("↑")+" "+text+"  "+status)
 	}
 	return lines

@@ -87,10 +87,14 @@ func (m *Model) endRun() {
 		return
 	}
 	d.words.Set(r.before, r.after)
-	c := m.dataChip(d.tray.freeName("pasted-%d.txt"), []byte(r.text.String()))
+	m.remark(fmt.Sprintf("The paste is too long for words, so it is the file %s.", m.attachPaste(r.text.String())))
+}
+
+func (m *Model) attachPaste(text string) (name string) {
+	c := m.dataChip(m.desk.tray.freeName("pasted-%d.txt"), []byte(text))
 	c.trial = false // it is the user's words, so no refusal may remove it
-	d.tray.add(c)
-	m.remark(fmt.Sprintf("The paste is too long for words, so it is the file %s.", c.Name))
+	m.desk.tray.add(c)
+	return c.Name
 }
 
 // expectsText reports whether a path after these words is a command's argument.
@@ -145,8 +149,9 @@ func compose(spans []drafts.Span) string {
 	from, to := start, end // and then as far out as the blanks that matter
 
 	// A short paste is not marked off from typing, but indentation shows it.
-	if line := strings.LastIndexByte(text[:start], '\n') + 1; strings.Contains(body, "\n") || strings.Contains(text[line:start], "\t") {
-		from = line
+	indent := text[strings.LastIndexByte(text[:start], '\n')+1 : start]
+	if strings.Contains(indent, "\t") || len(indent) > 1 && strings.Contains(wire.Trim(spans[0].Text), "\n") {
+		from -= len(indent)
 	}
 	to += strings.LastIndexByte(text[end:], '\t') + 1
 	at := 0

@@ -1,14 +1,12 @@
 package composer
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/staple/staple/composer/drafts"
-	"github.com/staple/staple/encode"
 )
 
 func (m *Model) loadRecall() {
@@ -29,62 +27,32 @@ func (m *Model) pastIndex(id string) int {
 	return slices.IndexFunc(m.past, func(p drafts.Past) bool { return p.ID == id })
 }
 
-// remember puts a message in the recall. Any slow work that its entry needs
-// is done by finish, off the UI loop.
-func (m *Model) remember(d *desk, past drafts.Past, finish func(*drafts.Past)) {
+// remember puts a message in the recall, or replaces it there.
+func (m *Model) remember(d *desk, past drafts.Past) {
 	if i := m.pastIndex(past.ID); i >= 0 {
 		m.past[i] = past
 	} else {
 		m.past = append(m.past, past)
 	}
 	d.filed = append(d.filed, past)
-	m.writes.before = append(m.writes.before, func() error {
-		if finish != nil {
-			finish(&past)
-		}
-		return m.folder.Remember(past)
-	})
+	m.beforeSave(func() error { return m.folder.Remember(past) })
 }
 
-func (m *Model) pastOf(d *desk, msg *message) drafts.Past {
-	return drafts.Past{Draft: msg.draft(), Key: d.key, Project: m.directory}
-}
-
-// fileSent also records what the message's images were, as attached and as
-// sent, so that the crop view can warn of either.
 func (m *Model) fileSent(d *desk, msg *message) {
-	past := m.pastOf(d, msg)
-	var images []encode.File
-	for i, c := range msg.tray.chips {
-		if c.isImage() {
-			past.Sums, images = append(past.Sums, c.sum), append(images, *msg.tray.file(i))
-		}
-	}
-	m.remember(d, past, func(past *drafts.Past) {
-		past.Sums = slices.Clone(past.Sums)
-		for _, image := range images {
-			sum, _ := drafts.Sum(bytes.NewReader(image.Data)) // memory cannot fail to be read
-			past.Sums = append(past.Sums, sum)
-		}
-	})
+	m.remember(d, drafts.Past{Draft: msg.draft(), Key: d.key, Project: m.directory, Sums: msg.tray.sums})
 }
 
 func (m *Model) fileUnsent(d *desk, msg *message) {
-	if msg.draft().Empty() {
+	draft := msg.draft()
+	if draft.ID = drafts.NewID(); draft.Empty() {
 		return
 	}
-	var keeps []func() kept
 	for _, c := range msg.tray.chips {
 		c.cancel()
-		keeps = append(keeps, c.keep)
+		keep := c.keep
+		m.beforeSave(func() error { return keep().unsaved })
 	}
-	past := m.pastOf(d, msg)
-	past.ID = drafts.NewID()
-	m.remember(d, past, func(*drafts.Past) {
-		for _, keep := range keeps {
-			keep()
-		}
-	})
+	m.remember(d, drafts.Past{Draft: draft, Key: d.key, Project: m.directory})
 }
 
 // Clear empties the box into the recall, so that Up brings it back. While a
@@ -141,10 +109,9 @@ func (m *Model) older() {
 
 // newer is Down.
 func (m *Model) newer() {
-	switch d := m.desk; {
-	case d.aside != nil && d.recalled+1 < len(m.past):
+	if d := m.desk; d.aside != nil && d.recalled+1 < len(m.past) {
 		m.look(d, d.recalled+1)
-	default:
+	} else {
 		m.stopRecalling(d)
 	}
 }

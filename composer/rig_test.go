@@ -159,7 +159,9 @@ func (r *rig) keys(names ...string) {
 func (r *rig) write(text string) { r.keys(strings.Split(text, "")...) }
 
 // flood sends keys all at one instant, as a paste without brackets comes.
-func (r *rig) flood(text string, at time.Time) {
+func (r *rig) flood(text string) {
+	r.endBurst()
+	at := time.Now()
 	for _, key := range text {
 		r.input(keyNamed(string(key)), at)
 	}

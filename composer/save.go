@@ -84,7 +84,8 @@ func (s *saver) flush() (err error) {
 	return err
 }
 
-func (m *Model) afterSave(write func() error) { m.writes.after = append(m.writes.after, write) }
+func (m *Model) beforeSave(write func() error) { m.writes.before = append(m.writes.before, write) }
+func (m *Model) afterSave(write func() error)  { m.writes.after = append(m.writes.after, write) }
 
 // noteEdits gives a box that has changed a new key.
 func (m *Model) noteEdits(d *desk) {

@@ -63,6 +63,12 @@ func (m *Model) pressChip(msg tea.KeyPressMsg) bool {
 		m.openCrop(c)
 	case key.Matches(msg, m.keys.Edit) && c == nil:
 		m.editFold(m.folds()[m.selectedFold()])
+	case key.Matches(msg, m.keys.ToFile) && c == nil:
+		if place := m.folds()[m.selectedFold()]; !m.full("the paste") {
+			m.attachPaste(m.desk.words.Spans()[place].Text)
+			m.replaceFold(place, "")
+			m.selected, m.notices = noChip, nil
+		}
 	default:
 		m.selected = noChip
 		return false
@@ -72,13 +78,13 @@ func (m *Model) pressChip(msg tea.KeyPressMsg) bool {
 
 // chipKeys are those that apply to what is selected.
 func (m *Model) chipKeys() []key.Binding {
-	keys := []key.Binding{m.keys.Remove, m.keys.Open}
+	keys := []key.Binding{m.keys.Remove}
 	if c := m.selectedChip(); c == nil {
-		keys = append(keys, m.keys.Edit)
+		keys = append(keys, m.keys.Edit, m.keys.ToFile)
 	} else if c.isImage() {
 		keys = append(keys, m.keys.Crop)
 	}
-	return append(keys, m.keys.Back)
+	return append(keys, m.keys.Open, m.keys.Back)
 }
 
 func (m *Model) open() {

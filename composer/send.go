@@ -54,7 +54,7 @@ func (m *Model) blocked() (string, error) {
 	switch {
 	case over > 0 && m.run == nil: // a paste that is still arriving will become a file
 		return fmt.Sprintf("cut %d characters", over),
-			fmt.Errorf("the words are %d characters over the limit of %d; shorten them, or attach them as a file", over, wire.MaxWords)
+			fmt.Errorf("the words are %d characters over the limit of %d; shorten them, or select a paste with tab and make it a file", over, wire.MaxWords)
 	case extra > 0:
 		return "too many files", fmt.Errorf("a message holds %d files; remove %d", wire.MaxFiles, extra)
 	case words == "":
@@ -124,7 +124,7 @@ func (m *Model) prepare(d *desk) {
 // until the one before has arrived.
 func (m *Model) dispatch() {
 	outbox := m.desk.outbox
-	next := slices.IndexFunc(outbox, func(msg *message) bool { return msg.stage != sending })
+	next := slices.IndexFunc(outbox, func(msg *message) bool { return msg.stage != sending && msg.stage != held })
 	if next < 0 || outbox[next].stage != queued || !outbox[next].tray.ready() {
 		return
 	}

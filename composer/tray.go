@@ -14,6 +14,7 @@ import (
 type tray struct {
 	chips   []*chip
 	shared  []encode.File      // what would be sent; nil until all is done
+	sums    []string           // of its images, as attached and as sent: the crop view warns of either
 	problem error              // why they cannot go together
 	stop    context.CancelFunc // of their Share; nil until that has begun
 	version int
@@ -83,12 +84,15 @@ func (m *Model) remove(t *tray, c *chip) {
 // work starts the next step for a tray. It reports whether a file was refused.
 func (m *Model) work(t *tray) (refused bool) {
 	var fitted []encode.File
+	var sums []string
 	for _, c := range slices.Clone(t.chips) {
 		switch {
 		case c.stop == nil:
 			m.fit(c)
 		case c.fitted != nil:
-			fitted = append(fitted, *c.fitted)
+			if fitted = append(fitted, *c.fitted); c.isImage() {
+				sums = append(sums, c.sum)
+			}
 		case c.problem != nil && c.trial:
 			m.remove(t, c)
 			refused = true
@@ -101,9 +105,15 @@ func (m *Model) work(t *tray) (refused bool) {
 	t.stop = cancel
 	m.background(func() result {
 		shared, err := encode.Share(ctx, fitted)
+		for _, file := range shared {
+			if file.Width > 0 && file.Reason != "" {
+				sum, _ := sumOf(encode.Input{Data: file.Data}) // memory cannot fail to be read
+				sums = append(sums, sum)
+			}
+		}
 		return func() {
 			if ctx.Err() == nil {
-				if t.shared, t.problem = shared, err; err != nil {
+				if t.shared, t.sums, t.problem = shared, sums, err; err != nil {
 					m.complain(err.Error())
 				}
 			}

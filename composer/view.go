@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"math"
 	"strings"
 
 	"charm.land/bubbles/v2/key"
@@ -106,7 +107,8 @@ func (m *Model) render() {
 	text := m.desk.words.Lines(m.selectedFold())
 
 	edge := m.theme.Border.Render("│")
-	f.lines = append(outbox, m.theme.Border.Render("╭"+strings.Repeat("─", f.width-2)+"╮"))
+	f.lines = outbox
+	f.lines = append(f.lines, m.theme.Border.Render("╭"+strings.Repeat("─", f.width-2)+"╮"))
 	add := func(lines []string) (top int) {
 		top = len(f.lines)
 		for _, line := range lines {
@@ -156,7 +158,7 @@ func (m *Model) meters() []string {
 			bytes += file.Bytes
 		}
 	}
-	used, all := float64(min(bytes, wire.MaxTotalBytes))/1e6, wire.MaxTotalBytes/1_000_000
+	used, all := math.Ceil(float64(min(bytes, wire.MaxTotalBytes))/1e5)/10, wire.MaxTotalBytes/1_000_000
 	return []string{
 		fmt.Sprintf("%d of %d files · %.1f of %d MB", len(t.chips), wire.MaxFiles, used, all),
 		fmt.Sprintf("%d/%d · %.1f/%d MB", len(t.chips), wire.MaxFiles, used, all),

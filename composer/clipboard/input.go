@@ -8,7 +8,7 @@ import (
 
 // Input wraps a terminal for tea.WithInput, so that no reply to a Transfer is
 // lost. Bubble Tea drops a sequence when a read ends between the two bytes of
-// its terminator, which befalls about one large image in five. Input ends
+// its terminator, and a large image gives that a thousand chances. Input ends
 // those replies with the one-byte terminator instead.
 //
 // A child process must be given the terminal itself, not the wrapper.

@@ -17,6 +17,9 @@ import (
 func (m *Model) View(t theme.Theme) string {
 	frame, chosen := m.frame(), m.selectedPixels()
 	sizes := fmt.Sprintf("  %d×%d · selected %d×%d", frame.Dx(), frame.Dy(), chosen.Dx(), chosen.Dy())
+	if ansi.StringWidth(sizes) > m.screen.X/2 {
+		sizes = fmt.Sprintf("  %d×%d", chosen.Dx(), chosen.Dy())
+	}
 	name := ansi.Truncate(plain.Line(m.name), max(8, m.screen.X-1-ansi.StringWidth(sizes)), "…")
 	lines := make([]string, m.screen.Y)
 	lines[0] = ansi.Truncate(" "+t.Strong.Render(name)+t.Dim.Render(sizes), m.screen.X, "…")

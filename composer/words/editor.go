@@ -57,7 +57,9 @@ func New(t theme.Theme) *Editor {
 	area.SetVirtualCursor(false)
 	area.SetStyles(textarea.Styles{})
 	area.Focus()
-	return &Editor{area: area, theme: t}
+	e := &Editor{area: area, theme: t}
+	e.update(nil)
+	return e
 }
 
 // SetTheme changes the colours.
@@ -122,7 +124,7 @@ func (e *Editor) Edit(msg tea.KeyPressMsg) {
 	if key.Matches(msg, e.area.KeyMap.DeleteCharacterForward) && from+1 < len(was) && was[from+1] == '\n' && was[from] != '\n' {
 		msg = tea.KeyPressMsg{Code: 'k', Mod: tea.ModCtrl} // the textarea would take the line break as well
 	}
-	e.area, _ = e.area.Update(msg)
+	e.update(msg)
 	e.read()
 	// The key moved to start, and deleted up to end.
 	start := e.offset()
@@ -139,6 +141,17 @@ func (e *Editor) Edit(msg tea.KeyPressMsg) {
 	if wholeStart != start || wholeEnd != end {
 		e.Set(e.expand(was[:wholeStart]), e.expand(was[wholeEnd:]))
 	}
+}
+
+// update is the textarea's Update, which sizes its cache of wrapped lines by
+// MaxHeight: too few for words that scroll. Until the first call it keeps 10,000.
+func (e *Editor) update(msg tea.Msg) {
+	const cachedLines = 256
+	height := e.area.MaxHeight
+	e.area.MaxHeight, e.area.DynamicHeight = cachedLines, false
+	e.area, _ = e.area.Update(msg)
+	e.area.MaxHeight, e.area.DynamicHeight = height, true
+	e.area.SetWidth(e.area.Width()) // for the height that it works out
 }
 
 // edge moves an offset that is inside a fold to the fold's start or end.
