@@ -3,6 +3,7 @@ package encode
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -101,7 +102,7 @@ func describeText(r io.Reader) string {
 			lines += countAligned(chunk, newline)
 			open = !bytes.HasSuffix(chunk, newline)
 		}
-		if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull does not wrap them
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			break
 		} else if err != nil {
 			return ""

@@ -10,6 +10,7 @@ import (
 	"image/png"
 	"slices"
 
+	"github.com/staple/staple/encode/internal/libwebp"
 	"github.com/staple/staple/encode/internal/picture"
 	"github.com/staple/staple/wire"
 )
@@ -30,7 +31,7 @@ type Target struct {
 // overlapping tiles from top to bottom. The same arguments give the same bytes.
 // An image that already suits is returned as it is, without being decoded.
 func ForModel(ctx context.Context, data []byte, t Target) ([]Picture, error) {
-	side, budget := cmp.Or(t.Side, maxSide), cmp.Or(t.Bytes, wire.MaxImageBytes)
+	side, budget := min(cmp.Or(t.Side, maxSide), libwebp.MaxSide), cmp.Or(t.Bytes, wire.MaxImageBytes)
 	src, err := picture.Open(data)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@
 // That module's own API always encodes at a slow method, darkens translucent
 // pixels and refuses animations. The headers under include/ are libwebp's, and
 // must be of the version that it bundles.
+//
+//nolint:gocritic // it reports the pointer checks that cgo generates
 package libwebp
 
 // #include "shim.h"

@@ -40,8 +40,9 @@ func Skim(r io.Reader) (pages int, encrypted bool) {
 			text = inflate(bytes.TrimLeft(stream, "\r\n"))
 			left -= len(text)
 		}
-		for _, at := range patterns.pages.FindAllIndex(text, maxTreeNodes) {
-			node := dictAround(text, at[0])
+		for at := patterns.pages.FindIndex(text); at != nil; at = patterns.pages.FindIndex(text) {
+			var node []byte
+			node, text = cutDict(text, at[0])
 			if found := patterns.count.FindSubmatch(node); found != nil && !bytes.Contains(node, []byte("/Parent")) {
 				pages, _ = strconv.Atoi(string(found[1])) // the last root wins, as in an updated file
 			}
@@ -49,9 +50,6 @@ func Skim(r io.Reader) (pages int, encrypted bool) {
 	}
 	return pages, encrypted
 }
-
-// maxTreeNodes bounds the work on one stream of objects, which holds a few hundred.
-const maxTreeNodes = 256
 
 // splitObjects cuts after each object, and anywhere in one that fills the window.
 func splitObjects(data []byte, atEOF bool) (advance int, token []byte, err error) {
@@ -74,8 +72,8 @@ func inflate(packed []byte) []byte {
 	return text
 }
 
-// dictAround returns the innermost dictionary that holds text[at].
-func dictAround(text []byte, at int) []byte {
+// cutDict returns the innermost dictionary that holds text[at], and what follows it.
+func cutDict(text []byte, at int) (dict, rest []byte) {
 	edge := func(step int, opens, closes byte) int {
 		i := at
 		for depth := 2; depth > 0 && i+step >= 0 && i+step < len(text); {
@@ -88,5 +86,6 @@ func dictAround(text []byte, at int) []byte {
 		}
 		return i
 	}
-	return text[edge(-1, '>', '<'):edge(1, '<', '>')]
+	end := edge(1, '<', '>') + 1
+	return text[edge(-1, '>', '<'):end], text[end:]
 }
