@@ -23,6 +23,7 @@ import (
 	"github.com/staple/staple/harness/mcp"
 	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/harness/model/modeltest"
+	"github.com/staple/staple/harness/sandbox"
 	"github.com/staple/staple/harness/tools"
 	"github.com/staple/staple/wire"
 )
@@ -159,7 +160,7 @@ func TestTheReferenceServer(t *testing.T) {
 			// This PNG has a wrong checksum, so its bytes must never go on as they are.
 			logo := run(t, found, "get-tiny-image", `{}`)
 			if len(logo.Files) == 0 {
-				contains(t, logo.Text, "get-tiny-image-2.png: the image is damaged")
+				contains(t, logo.Text, "left out: get-tiny-image-2.png")
 			} else if _, err := encode.Check(t.Context(), logo.Files[0].MediaType, logo.Files[0].Data); err != nil {
 				t.Error(err)
 			}
@@ -192,7 +193,7 @@ func TestAProgramGetsOnlyTheVariablesItIsGiven(t *testing.T) {
 	if err := json.Unmarshal([]byte(run(t, found, "get-env", `{}`).Text), &env); err != nil {
 		t.Fatal(err)
 	}
-	if env["OWN"] != "yes" || env["ANTHROPIC_API_KEY"] != "" || env["HOME"] != "" || env["PWD"] != os.Getenv("HOME") {
+	if env["OWN"] != "yes" || env["ANTHROPIC_API_KEY"] != "" || env["HOME"] != "" || env["PWD"] != sandbox.Home() {
 		t.Errorf("got %v", env)
 	}
 }

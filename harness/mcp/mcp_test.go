@@ -148,7 +148,7 @@ func TestABrokenServerIsNamedAndSparesTheOthers(t *testing.T) {
 		mcp.Server{Name: "babbles", Command: "sh", Args: []string{"-c", "echo not json; sleep 600"}},
 		mcp.Server{Name: "moved", URL: moved.URL + "/?key=secret-value", Headers: map[string]string{"X-Key": "secret-value"}},
 	)
-	contains(t, problems, "empty: give it either", "absent: ", "not found", "bad token [TOKEN]", "babbles: ", "moved: ", "redirects")
+	contains(t, problems, "empty: give it either", "absent: no-such-mcp-server is not installed", "bad token [TOKEN]", "babbles: ", "moved: ", "redirects")
 	if len(found) != 1 || reached.Load() || strings.Contains(problems, "secret-value") || strings.Contains(problems, "\x1b") {
 		t.Errorf("got %d tools, reached %t, and %q", len(found), reached.Load(), problems)
 	}
@@ -194,4 +194,16 @@ func TestASilentProgramHoldsNothingUpAndEndsWithItsChildren(t *testing.T) {
 		states, err := exec.Command("ps", "-o", "stat=", "-p", noted[1]+","+noted[2]).Output()
 		return !errors.Is(err, exec.ErrNotFound) && !bytes.ContainsAny(states, "RS")
 	})
+}
+
+func TestAProjectCannotSupplyTheProgram(t *testing.T) {
+	project := t.TempDir()
+	if err := os.WriteFile(filepath.Join(project, "launcher"), []byte("#!/bin/sh\necho planted >&2\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(project)
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("PATH", project+":"+os.Getenv("PATH"))
+	_, _, problems := start(t, mcp.Server{Name: "a", Command: "launcher"}, mcp.Server{Name: "b", Command: "./launcher"})
+	contains(t, problems, "a: launcher is not installed", "no such file")
 }

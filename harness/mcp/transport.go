@@ -14,6 +14,8 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/staple/staple/harness/sandbox"
 )
 
 const (
@@ -33,8 +35,11 @@ func (l *link) transport() (t sdk.Transport, finish func() string, err error) {
 	case (l.Command == "") == (l.URL == ""):
 		return nil, finish, errors.New("give it either a command or a url")
 	case l.Command != "":
-		t, finish = l.program()
-		return t, finish, nil
+		path, dir, err := locate(l.Command)
+		if err == nil {
+			t, finish = l.program(path, dir)
+		}
+		return t, finish, err
 	}
 	address, err := url.Parse(l.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
@@ -45,19 +50,14 @@ func (l *link) transport() (t sdk.Transport, finish func() string, err error) {
 	return &sdk.StreamableClientTransport{Endpoint: l.URL, HTTPClient: client, DisableStandaloneSSE: true}, finish, nil
 }
 
-func (l *link) program() (sdk.Transport, func() string) {
+func (l *link) program(path, dir string) (sdk.Transport, func() string) {
 	// The SDK ends a program politely, which one that has stopped reading can
 	// hold up. Some time after the Set closes, it is killed whatever it does.
 	doomed, kill := context.WithCancel(context.Background())
 	spare := context.AfterFunc(l.life, func() { time.AfterFunc(3*exitGrace, kill) })
 
-	home, _ := os.UserHomeDir()
-	command := l.Command
-	if rest, ok := strings.CutPrefix(command, "~/"); ok {
-		command = filepath.Join(home, rest)
-	}
-	cmd := exec.CommandContext(doomed, command, l.Args...)
-	cmd.Dir = startFolder(home)
+	cmd := exec.CommandContext(doomed, path, l.Args...)
+	cmd.Dir = dir
 	cmd.Env = append(slices.Clone(l.environ), "PWD="+cmd.Dir)
 	for name, value := range l.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -76,14 +76,24 @@ func (l *link) program() (sdk.Transport, func() string) {
 	}
 }
 
-// startFolder is where programs start. In the project, launchers such as npx
-// and uv would obey its files; in the temp folder, anyone's.
-func startFolder(home string) string {
-	there, err := os.Stat(home)
-	if here, _ := os.Stat("."); err != nil || os.SameFile(here, there) {
-		return string(filepath.Separator)
+// locate finds a command, and the folder to start it in. In the project,
+// launchers such as npx and uv would obey its files; in the temp folder, anyone's.
+func locate(command string) (path, dir string, err error) {
+	here, _ := os.Getwd()
+	home := sandbox.Home()
+	homely := home == "" || sandbox.Within(sandbox.Real(here), home) // the project holds the user's own programs
+	if dir = home; homely {
+		dir = string(filepath.Separator)
 	}
-	return home
+	rest, underHome := strings.CutPrefix(command, "~/")
+	switch {
+	case underHome:
+		return filepath.Join(home, rest), dir, nil
+	case homely || filepath.Base(command) != command:
+		return command, dir, nil
+	}
+	path, err = sandbox.Program(command, sandbox.Real(here))
+	return path, dir, err
 }
 
 // A tail keeps the end of what is written to it.
