@@ -73,7 +73,7 @@ func (m *Model) drawFiles(d *drawing, s *section, files []wire.Part, margin int)
 	var listed []wire.Part
 	top, left := len(d.lines), margin
 	for i, file := range files {
-		tile, f := m.tile(file, fmt.Sprint(s.row.ID, "/", s.part, "/", i), m.room(margin))
+		tile, f := m.tile(s, file, i, m.room(margin))
 		if tile == nil {
 			listed = append(listed, file)
 			continue
@@ -95,18 +95,18 @@ func (m *Model) drawFiles(d *drawing, s *section, files []wire.Part, margin int)
 		d.files, left = append(d.files, f), f.area.Max.X+tileGap
 	}
 	for _, file := range listed {
-		m.drawChip(d, file, margin)
+		m.drawChip(d, s, file, margin)
 	}
 }
 
 // tile is a thumbnail above its caption, as large before it has loaded as
 // after. It is nil for a file that gets a chip.
-func (m *Model) tile(file wire.Part, place string, room int) ([]string, placed) {
+func (m *Model) tile(s *section, file wire.Part, nth, room int) ([]string, placed) {
 	terminal := m.pictures.Terminal()
 	if !wire.IsImage(file.MediaType) || file.URL == "" || file.Route == wire.Staged || !terminal.Colour() {
 		return nil, placed{}
 	}
-	f := placed{file: file, key: place}
+	f := placed{file: file, key: fmt.Sprint(s.row.ID, "/", s.part, "/", nth)} // a data: URL is too long for a key
 	if _, ok := wire.FileHash(file.URL); ok {
 		f.key = file.URL
 	}
@@ -129,7 +129,7 @@ func (m *Model) tile(file wire.Part, place string, room int) ([]string, placed) 
 	if facts != "" {
 		lines = append(lines, facts)
 	}
-	if _, dropped := m.dropped[file.URL]; dropped {
+	if m.hidden(file, s) {
 		lines = append(lines, m.palette.Warn.Paint(droppedMark))
 	}
 	for y := rows; y < len(lines); y++ {
@@ -142,7 +142,13 @@ func (m *Model) tile(file wire.Part, place string, room int) ([]string, placed) 
 
 const droppedMark = "hidden from the model"
 
-func (m *Model) drawChip(d *drawing, file wire.Part, margin int) {
+// hidden reports whether the model no longer sees a file of s.
+func (m *Model) hidden(file wire.Part, s *section) bool {
+	by := m.dropped[file.URL]
+	return by != nil && by.index >= cmp.Or(m.taken[s.row.ID], s.row).index
+}
+
+func (m *Model) drawChip(d *drawing, s *section, file wire.Part, margin int) {
 	icon := "▤ "
 	if strings.HasPrefix(file.MediaType, "image/") {
 		icon = "▣ "
@@ -155,7 +161,7 @@ func (m *Model) drawChip(d *drawing, file wire.Part, margin int) {
 	}
 	add(FileFacts(file), m.palette.Dim)
 	add(FileRoute(file), m.palette.Dim)
-	if _, dropped := m.dropped[file.URL]; dropped {
+	if m.hidden(file, s) {
 		add(droppedMark, m.palette.Warn)
 	}
 	lines := layout.Wrap(m.room(margin+2), spans...)

@@ -16,7 +16,7 @@ type finder struct {
 	query   string // in lower case
 	blocks  []found
 	total   int
-	counted bool     // blocks and total are up to date
+	counted int      // how many rows, from the first, blocks and total are right for
 	current position // the block of the current match
 	nth     int      // which of that block's matches it is
 }
@@ -62,11 +62,15 @@ func (m *Model) Matches() (current, total int) {
 
 func (m *Model) count() {
 	f := &m.finder
-	if f.counted || f.query == "" || len(m.rows) == 0 {
+	if f.query == "" || f.counted == len(m.rows) {
 		return
 	}
-	f.blocks, f.total, f.counted = f.blocks[:0], 0, true
-	for p, ok := (position{row: m.rows[0]}), true; ok; p, ok = m.nextBlock(p) {
+	first := m.rows[f.counted]
+	if i := slices.IndexFunc(f.blocks, func(f found) bool { return f.block.row.index >= first.index }); i >= 0 {
+		f.blocks, f.total = f.blocks[:i], f.blocks[i].before
+	}
+	f.counted = len(m.rows)
+	for p, ok := (position{row: first}), true; ok; p, ok = m.nextBlock(p) {
 		if len(m.sections(p.row)) == 0 {
 			continue
 		}

@@ -111,7 +111,7 @@ func (m *Model) click(at point) tea.Cmd {
 		}
 	}
 	if id.block == 0 && id.section.expands() {
-		id.section.toggled, m.finder.counted = !id.section.toggled, false
+		id.section.toggled, m.finder.counted = !id.section.toggled, 0
 		m.show(m.top) // what was clicked stays under the pointer
 	}
 	return nil

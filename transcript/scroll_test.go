@@ -124,6 +124,9 @@ func TestViewIsAlwaysAWindowOnTheWhole(t *testing.T) {
 				if !strings.Contains(tall.text(), s.text()) {
 					rt.Fatalf("%s\nis not in:\n%s", s.text(), strings.TrimRight(tall.text(), "\n"))
 				}
+				if _, total := s.Matches(); total != tall.Find(s.finder.query) {
+					rt.Fatalf("the running count of %d matches is off", total)
+				}
 			},
 		})
 	})

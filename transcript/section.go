@@ -12,6 +12,8 @@ type row struct {
 	place   int64 // its Seq, or that of the row before
 	version int   // counts changes other than more text
 
+	took []string // the ids in its receipts
+
 	own    []*section // one for each part, then one for what follows them
 	shown  []*section // own, with the user rows that it took spliced in
 	listed bool       // shown is up to date

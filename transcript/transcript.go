@@ -7,9 +7,7 @@
 package transcript
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -45,8 +43,8 @@ type Model struct {
 
 	rows    []*row
 	byID    map[string]*row
-	taken   map[string]*row   // a user row's id, to the row whose receipt names it
-	dropped map[string]string // a file's URL, to why the model no longer sees it
+	taken   map[string]*row // a user row's id, to the row whose receipt names it
+	dropped map[string]*row // a file's URL, to the last row that took it from the model's view
 
 	top       position
 	following bool
@@ -69,7 +67,7 @@ type Model struct {
 func New(th theme.Theme, pictures *picture.Cache, fetch Fetch) *Model {
 	m := &Model{
 		pictures: pictures, fetch: fetch, now: time.Now, following: true,
-		byID: map[string]*row{}, taken: map[string]*row{}, dropped: map[string]string{},
+		byID: map[string]*row{}, taken: map[string]*row{}, dropped: map[string]*row{},
 	}
 	m.palette = &m.renderer.Palette
 	m.SetTheme(th)
@@ -105,94 +103,7 @@ func (m *Model) ToggleDetail() {
 
 // redraw forgets every drawing.
 func (m *Model) redraw() {
-	m.drawings, m.fresh, m.finder.counted = recent[*drawing]{}, false, false
-}
-
-// Apply takes in a page, new or old. A view that is scrolled up stays where it is.
-func (m *Model) Apply(page wire.Page) {
-	if page.Empty() {
-		return
-	}
-	m.fresh, m.finder.counted = false, false
-	moved := false
-	for _, message := range page.Messages {
-		r := m.byID[message.ID]
-		if r == nil {
-			r = &row{}
-			moved = m.insert(r, message.Seq) || moved
-			m.byID[message.ID] = r
-		}
-		r.Growing = wire.Grow(message)
-		m.changed(r)
-		for _, part := range r.Parts {
-			m.notice(r, part)
-		}
-	}
-	if moved {
-		for i, r := range m.rows {
-			r.index = i
-		}
-	}
-	for _, growth := range page.Growth {
-		if r := m.byID[growth.ID]; r != nil {
-			m.grow(r, growth.Deltas)
-		}
-	}
-}
-
-// insert puts r in the order of seq, and reports whether that moved other rows.
-func (m *Model) insert(r *row, seq int64) bool {
-	r.index = len(m.rows)
-	if seq > 0 && r.index > 0 && m.rows[r.index-1].place > seq {
-		r.index, _ = slices.BinarySearchFunc(m.rows, seq, func(r *row, seq int64) int { return cmp.Compare(r.place, seq) })
-	}
-	if r.place = seq; seq == 0 && r.index > 0 {
-		r.place = m.rows[r.index-1].place
-	}
-	m.rows = slices.Insert(m.rows, r.index, r)
-	return r.index < len(m.rows)-1
-}
-
-func (m *Model) grow(r *row, deltas []wire.Delta) {
-	for _, delta := range deltas {
-		r.Apply(delta)
-		if delta.Part != nil {
-			m.notice(r, *delta.Part)
-		}
-		if delta.Part != nil || delta.Cut {
-			m.changed(r)
-		}
-	}
-}
-
-// changed has r's sections listed and its headings drawn again.
-func (m *Model) changed(r *row) {
-	r.listed = false
-	r.version++
-	if reply := m.taken[r.ID]; reply != nil {
-		reply.listed = false
-	}
-}
-
-// notice records what a part of r says about other rows.
-func (m *Model) notice(r *row, part wire.Part) {
-	switch part.Type {
-	case wire.ReceiptPart:
-		for _, id := range part.Note().IDs {
-			if m.taken[id] != r {
-				m.taken[id] = r
-				m.redraw()
-			}
-		}
-	case wire.DroppedPart:
-		note := part.Note()
-		for _, url := range note.URLs {
-			if reason, known := m.dropped[url]; !known || reason != note.Text {
-				m.dropped[url] = note.Text
-				m.redraw()
-			}
-		}
-	}
+	m.drawings, m.fresh, m.finder.counted = recent[*drawing]{}, false, 0
 }
 
 // Messages is every message held, oldest first.

@@ -59,12 +59,17 @@ func (t *Terminal) learn(msg tea.Msg, environ []string) tea.Cmd {
 		t.name, t.passthrough = msg.name, msg.passthrough
 	case uv.PrimaryDeviceAttributesEvent:
 		t.sixel = len(msg) > 1 && slices.Contains(msg[1:], sixelFeature)
+		t.setCell(cmp.Or(t.cell, windowCell())) // xterm does not answer our query, which came before this one
 	case uv.CellSizeEvent:
-		if min(msg.Width, msg.Height) > 0 && max(msg.Width, msg.Height) <= maxCellSide {
-			t.cell = image.Pt(msg.Width, msg.Height)
-		}
+		t.setCell(image.Pt(msg.Width, msg.Height))
 	}
 	return nil
+}
+
+func (t *Terminal) setCell(size image.Point) {
+	if min(size.X, size.Y) > 0 && max(size.X, size.Y) <= maxCellSide {
+		t.cell = size
+	}
 }
 
 func askTmux(environ []string) outerMsg {

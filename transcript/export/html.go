@@ -66,7 +66,7 @@ func HTML(w io.Writer, title string, messages []wire.Message, fetch transcript.F
 			return err
 		}
 	}
-	out.WriteString("</body>\n</html>\n")
+	fmt.Fprint(out, "</body>\n</html>\n")
 	return out.Flush()
 }
 

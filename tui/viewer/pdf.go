@@ -45,7 +45,7 @@ func (p *pdf) work(m *Model) tea.Cmd {
 			if p.page != page || p.asText != asText {
 				return nil
 			}
-			cmd := p.content.clear(m)
+			cmd := p.clear(m)
 			p.content = c
 			return cmd
 		}
@@ -82,7 +82,7 @@ func (p *pdf) key(m *Model, key string) tea.Cmd {
 	if page == p.page && asText == p.asText {
 		return nil
 	}
-	cmd := p.content.clear(m)
+	cmd := p.clear(m)
 	p.content, p.page, p.asText, p.asked = notice("Loading…"), page, asText, false
 	return cmd
 }
