@@ -111,7 +111,7 @@ func (m *Model) fileChip(file drafts.File) *chip {
 			return kept{input: copied}
 		}
 		// What cannot be copied cannot be sent either, and Fit will say why.
-		if info, err := os.Stat(file.Source); err != nil || !info.Mode().IsRegular() || info.Size() > wire.MaxUploadBytes {
+		if info, err := os.Stat(file.Source); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > wire.MaxUploadBytes {
 			return kept{input: source}
 		}
 		content, err := os.Open(file.Source)

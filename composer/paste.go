@@ -141,8 +141,8 @@ const (
 func compose(spans []drafts.Span) string {
 	text := words.Join(spans)
 	body := wire.Trim(text)
-	if body == "" {
-		return ""
+	if body == "" || !spans[0].Folded && strings.HasPrefix(text, "!") { // a shell command takes no marks
+		return body
 	}
 	start := strings.Index(text, body)
 	end := start + len(body)
@@ -163,13 +163,17 @@ func compose(spans []drafts.Span) string {
 	}
 
 	body = text[from:to]
-	if from < start {
+	if from < start || body[0] == '!' && startsFolded(spans) { // what the user cannot see must not run as a command
 		body = startMark + body
 	}
 	if to > end {
 		body += endMark
 	}
 	return body
+}
+
+func startsFolded(spans []drafts.Span) bool {
+	return spans[slices.IndexFunc(spans, func(s drafts.Span) bool { return wire.Trim(s.Text) != "" })].Folded
 }
 
 // excess is how many characters the words are over their limit.

@@ -32,6 +32,8 @@ func TestPasteExpandsVerbatimWhereverItIs(t *testing.T) {
 		"with solid ends":    {" ", "a" + long + "z", " ", "a" + long + "z"},
 		"short and indented": {"", "    if x:\n        y", "", startMark + "    if x:\n        y"},
 		"an empty last cell": {"", "a\tb\t", "", "a\tb\t" + endMark},
+		"hiding a command":   {" ", "!rm" + long + "z", "", startMark + "!rm" + long + "z"},
+		"in a command":       {"!echo ", long + "z\n", "", "!echo " + long + "z"},
 		"a word":             {"", " word ", "", "word"},
 		"controls":           {"x", "\x1b[2J\u202e\uFFFD\U00104001\x00", "y", "x\x1b[2J\u202e\uFFFD\U00104001\x00y"},
 	} {

@@ -26,6 +26,9 @@ func (d Desktop) Screenshot(ctx context.Context) (string, error) {
 
 // screenshotFolders lists the likeliest first.
 func (d Desktop) screenshotFolders(ctx context.Context) []string {
+	if chosen := d.Getenv("XDG_SCREENSHOTS_DIR"); chosen != "" {
+		return []string{chosen}
+	}
 	finder := d.Finder("")
 	ask := func(program string, args ...string) string {
 		out, _ := d.run(ctx, program, args...) // with no answer, the usual place is tried
@@ -42,11 +45,7 @@ func (d Desktop) screenshotFolders(ctx context.Context) []string {
 		pictures = ""
 	}
 	pictures = finder.Named(cmp.Or(pictures, "~/Pictures"))[0]
-	folders := []string{filepath.Join(pictures, "Screenshots"), pictures}
-	if chosen := d.Getenv("XDG_SCREENSHOTS_DIR"); chosen != "" {
-		return []string{chosen}
-	}
-	return folders
+	return []string{filepath.Join(pictures, "Screenshots"), pictures}
 }
 
 func newestPicture(folder string) (path string) {
