@@ -132,6 +132,10 @@ func TestTypingNeverAnswersAnApproval(t *testing.T) {
 	term.WaitFor("Run this command?", "$ touch first", "lines 1–")
 	term.Press("pgdown", "pgdown", "pgdown")
 	term.WaitFor("touch hidden", answerable)
+	term.Paste(w.write("notes.txt", []byte("a file with no words is no answer\n")))
+	term.WaitFor("1 of 10 files")
+	term.Press("enter")
+	term.WaitFor("A message needs words")
 	enter(term, "yes and no, ask again")
 
 	term.WaitFor("$ touch second", answerable)

@@ -51,7 +51,7 @@ func saysLight(environ uv.Environ) bool {
 }
 
 func (a *app) Init() tea.Cmd {
-	return tea.Batch(a.chat.start(), tea.RequestBackgroundColor, a.pictures.Init(), a.draw())
+	return tea.Batch(a.chat.start(), tea.RequestBackgroundColor, a.pictures.Init(), a.chat.observe(), a.draw())
 }
 
 func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {

@@ -65,14 +65,14 @@ func (a *approval) awaitPause() tea.Cmd {
 	})
 }
 
-// chosen is the index of the reply that Enter would give beside these words,
-// or -1 if they are a message.
-func (a *approval) chosen(words string) int {
-	if words == "" {
+// chosen is the index of the reply that Enter would give beside this draft, or
+// -1 if that is a message.
+func (a *approval) chosen(d draft) int {
+	if d.empty {
 		return a.at
 	}
 	return slices.IndexFunc(a.replies, func(r reply) bool {
-		return strings.EqualFold(words, r.word) || words == r.word[:1]
+		return strings.EqualFold(d.words, r.word) || strings.EqualFold(d.words, r.word[:1])
 	})
 }
 
@@ -95,23 +95,20 @@ func (a *approval) steer(msg tea.Msg, emptyDraft bool) bool {
 
 // subject is everything that the user is asked to agree to, with nothing cut or hidden.
 func (a *approval) subject(c widget.Canvas) []string {
-	fold := func(text string) []string {
-		return strings.Split(ansi.Hardwrap(strings.ReplaceAll(plain.Exact(text), "\t", "    "), c.Width, true), "\n")
-	}
 	var lines []string
 	if reason := a.call.Approval.RequestReason; reason != "" {
-		for _, line := range c.Sized(c.Width+2, 1).Wrap(c.Dim, plain.Text(reason)) {
-			lines = append(lines, line[1:]) // the box has its own margin
-		}
+		lines = strings.Split(ansi.Wrap(exact(reason), c.Width, ""), "\n")
 	}
 	if diff := a.call.Approval.Diff; diff != "" {
 		return append(lines, transcript.Diff(*c.Theme, diff, c.Width)...)
 	}
-	for _, line := range fold(describeInput(a.call)) {
+	for line := range strings.SplitSeq(ansi.Hardwrap(exact(describeInput(a.call)), c.Width, true), "\n") {
 		lines = append(lines, c.Code.Render(line))
 	}
 	return lines
 }
+
+func exact(text string) string { return strings.ReplaceAll(plain.Exact(text), "\t", "    ") }
 
 // describeInput is a shell call's command, or any other call's arguments.
 func describeInput(call wire.Part) string {
@@ -126,14 +123,7 @@ func describeInput(call wire.Part) string {
 	return cmp.Or(indented.String(), call.Title)
 }
 
-func (a *approval) title() string {
-	if a.call.Tool() == "shell" {
-		return "Run this command?"
-	}
-	return plain.Line(strings.TrimSpace("Allow "+a.call.Tool()+" "+a.call.Title)) + "?"
-}
-
-func (a *approval) view(c widget.Canvas, words string) widget.Frame {
+func (a *approval) view(c widget.Canvas, d draft) widget.Frame {
 	in := c.Inside()
 	lines, where := a.body.View(in.Sized(in.Width, in.Height-2))
 	if a.scrolls = where != ""; a.scrolls {
@@ -144,19 +134,22 @@ func (a *approval) view(c widget.Canvas, words string) widget.Frame {
 		switch {
 		case !a.armed:
 			buttons[i] = c.Dim.Render("  " + r.word + "  ")
-		case i == a.chosen(words):
+		case i == a.chosen(d):
 			buttons[i] = c.Selected.Render("[ " + r.word + " ]")
 		default:
 			buttons[i] = "  " + r.word + "  "
 		}
 	}
-	return c.Box(c.Warn, a.title(), where, widget.Frame{Lines: append(lines, "", strings.Join(buttons, " "))})
+	return c.Box(c.Warn, "Approve "+plain.Line(a.call.Tool()), where, widget.Frame{Lines: append(lines, "", strings.Join(buttons, " "))})
 }
 
-func (a *approval) hints(words string) []widget.Hint {
+func (a *approval) hints(d draft) []widget.Hint {
 	stop := widget.Hint{Key: "esc", Does: "stop"}
-	if a.chosen(words) < 0 {
+	switch chosen := a.chosen(d); {
+	case chosen < 0:
 		return []widget.Hint{{Key: "enter", Does: "say no and send this"}, stop}
+	case a.replies[chosen].answer.Always:
+		return []widget.Hint{{Key: "enter", Does: "never ask again for this, in this project"}, {Key: "←→", Does: "choose"}, stop}
 	}
 	return []widget.Hint{{Key: "enter", Does: "answer"}, {Key: "←→", Does: "choose"}, {Key: "type", Does: "to say what to do instead"}, stop}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -29,6 +30,7 @@ type chat struct {
 	outbox   outbox
 	turn     turn
 	composer *composer.Model
+	draft    draft
 	menu     menu
 	notice   notice
 	notifier notifier
@@ -36,6 +38,12 @@ type chat struct {
 
 	escaped bool  // the last key was an Esc that found nothing to do
 	fatal   error // why the program must end
+}
+
+// A draft is what the composer held after the last update.
+type draft struct {
+	words string // without the space around them
+	empty bool   // of files too
 }
 
 func newChat(ctx context.Context, cfg Config, th *theme.Theme, pictures *picture.Cache, layers *layers) *chat {
@@ -57,7 +65,6 @@ func (c *chat) newConversation(found wire.Found) *conversation {
 		ctx: ctx, leave: leave, client: c.Client, failed: c.notice.fail,
 		view:  transcript.New(*c.theme, c.pictures, c.Client.Fetch),
 		agent: found.Agent, project: cmp.Or(found.Project, c.Directory), wanted: found.MessageID,
-		sent: map[string]string{}, handedBack: map[string]bool{},
 	}
 }
 
@@ -98,6 +105,18 @@ func (c *chat) update(msg tea.Msg) tea.Cmd {
 		c.notifier.focus(false)
 	}
 	return tea.Batch(c.composer.Update(msg), c.conv.view.Update(msg))
+}
+
+// observe follows every update, and acts on what it has changed.
+func (c *chat) observe() tea.Cmd {
+	cmd := c.observeTurn()
+	c.showProgress()
+	if !c.composer.Busy() { // a paste may be arriving as thousands of keys
+		words := c.composer.Words()
+		c.draft = draft{strings.TrimSpace(words), c.composer.Empty()}
+		c.menu.follow(c.table, words)
+	}
+	return cmd
 }
 
 // settled takes in what a job made of its conversation.

@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -32,8 +31,7 @@ type conversation struct {
 	agent      wire.Agent // has no ID until it has begun
 	project    string
 	beforePlan wire.Mode
-	sent       map[string]string // the words of a message sent from here, to its key
-	handedBack map[string]bool   // the ids of those returned to the composer
+	sent       sentLog
 
 	state   wire.Page    // the newest page, without its rows
 	turn    wire.Message // the newest assistant row, as last sent whole or with its new parts
@@ -77,8 +75,8 @@ func (v *conversation) sync() tea.Cmd {
 		v.behind = true
 		return nil
 	}
-	v.feed, v.behind = newFeed(v.ctx, v.client.Follow(v.ctx, v.agent.ID, v.state.Cursor)), false
-	return v.feed.next
+	v.feed, v.behind = newFeed(), false
+	return tea.Batch(v.feed.pump(v.ctx, v.client.Follow(v.ctx, v.agent.ID, v.state.Cursor)), v.feed.next)
 }
 
 // fed takes in a batch from the feed.
@@ -104,6 +102,7 @@ func (v *conversation) fed(msg fedMsg) tea.Cmd {
 
 func (v *conversation) apply(page wire.Page) {
 	v.view.Apply(page)
+	v.sent.watch(page)
 	for _, m := range page.Messages {
 		if m.Role == wire.Assistant && m.Seq >= v.turn.Seq {
 			v.turn = wire.Grow(m).Message
@@ -133,23 +132,6 @@ func (v *conversation) growTurn(deltas []wire.Delta) {
 func (v *conversation) asking() (wire.Part, bool) {
 	call, ok := v.turn.Asking()
 	return call, ok && v.running()
-}
-
-// refused takes the keys of the messages sent from here whose files a provider
-// has turned down. Each is given once.
-func (v *conversation) refused() (keys []string) {
-	for _, part := range v.turn.Parts {
-		if part.Type != wire.DroppedPart || len(v.sent) == 0 {
-			continue
-		}
-		ids := part.Note().IDs
-		for _, m := range v.view.Messages() {
-			if key, ok := v.sent[m.Words()]; ok && slices.Contains(ids, m.ID) && !v.handedBack[m.ID] {
-				keys, v.handedBack[m.ID] = append(keys, key), true
-			}
-		}
-	}
-	return keys
 }
 
 func (v *conversation) load(before int64, rows int) tea.Cmd {

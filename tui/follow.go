@@ -39,19 +39,24 @@ type feed struct {
 	pace     *rate.Limiter
 }
 
-func newFeed(ctx context.Context, pages iter.Seq2[wire.Page, error]) *feed {
-	f := &feed{arrivals: make(chan arrival), pace: rate.NewLimiter(rate.Every(feedInterval), feedBurst)}
-	go func() {
+func newFeed() *feed {
+	return &feed{arrivals: make(chan arrival), pace: rate.NewLimiter(rate.Every(feedInterval), feedBurst)}
+}
+
+// pump is a command rather than a goroutine of ours, so that Bubble Tea
+// restores the terminal should it panic.
+func (f *feed) pump(ctx context.Context, pages iter.Seq2[wire.Page, error]) tea.Cmd {
+	return func() tea.Msg {
 		defer close(f.arrivals)
 		for page, err := range pages {
 			select {
 			case f.arrivals <- arrival{page, err}:
 			case <-ctx.Done():
-				return
+				return nil
 			}
 		}
-	}()
-	return f
+		return nil
+	}
 }
 
 // next waits for a page, then gathers more until it is time to draw. The end

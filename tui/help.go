@@ -18,7 +18,10 @@ const (
 
 // help lists the keys and the commands, side by side where there is room.
 func (t table) help(c widget.Canvas) []string {
-	column := c.Sized(min(c.Width, helpColumn), c.Height)
+	column := c
+	if c.Width >= 2*helpColumn {
+		column.Width = helpColumn
+	}
 	section := func(title string, entries []widget.Hint) []string {
 		lines := []string{" " + c.Strong.Render(title)}
 		for _, entry := range entries {
@@ -40,7 +43,7 @@ func (t table) help(c widget.Canvas) []string {
 	left := widget.Frame{Lines: slices.Concat(section("Writing", hintsOf(groups[0])), section("Keys", keys))}
 	right := slices.Concat(section("Commands", commands),
 		section("Editing", hintsOf(groups[1])), section("On a selected file", hintsOf(groups[2])), section("Cropping", hintsOf(groups[3])))
-	if c.Width < 2*helpColumn {
+	if column == c {
 		return append(left.Lines, right...)
 	}
 	left.Fill(max(len(left.Lines), len(right)))

@@ -72,9 +72,9 @@ func (c *chat) pressApproval(msg tea.Msg, key string) (cmd tea.Cmd, taken bool) 
 	if a == nil {
 		return nil, false
 	}
-	chosen := a.chosen(c.draft())
+	chosen := a.chosen(c.draft)
 	if key != "enter" || chosen < 0 {
-		return nil, a.steer(msg, c.composer.Empty())
+		return nil, a.steer(msg, c.draft.empty)
 	}
 	if !a.armed {
 		return nil, true
@@ -83,12 +83,9 @@ func (c *chat) pressApproval(msg tea.Msg, key string) (cmd tea.Cmd, taken bool) 
 	return c.answer(a.replies[chosen].answer), true
 }
 
-// draft is the words in the composer, without the space around them.
-func (c *chat) draft() string { return strings.TrimSpace(c.composer.Words()) }
-
 // runCommand leaves alone words that only begin like a command: "/tmp is full".
 func (c *chat) runCommand() (cmd tea.Cmd, taken bool) {
-	name, argument, ok := parseCommand(c.draft())
+	name, argument, ok := parseCommand(c.draft.words)
 	b, known := c.table.byCommand(name)
 	switch {
 	case !ok || !known && argument != "":

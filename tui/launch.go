@@ -20,18 +20,16 @@ func (c *chat) resuming() bool { return c.Continue || c.Resume != "" }
 // start is the first job in the outbox, so the user can type and send while it runs.
 func (c *chat) start() tea.Cmd {
 	var l launch
-	conv := c.conv
 	cmds := []tea.Cmd{c.outbox.add(job{
-		to: conv,
+		to: c.conv, patient: true,
 		work: func(ctx context.Context, _ wire.Agent) (agent wire.Agent, err error) {
 			if l, err = c.connect(ctx); err != nil || l.resumed.ID == "" {
 				return l.next, err
 			}
 			return c.applyFlags(ctx, l.resumed.Agent)
 		},
-		waits: func(err error) { conv.offline = err },
 		done: func(err error) tea.Cmd {
-			if conv.offline = nil; err != nil {
+			if err != nil {
 				c.fatal = err
 				return c.quit()
 			}

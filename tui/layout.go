@@ -95,6 +95,10 @@ func (c *chat) status(on widget.Canvas) []string {
 	if !c.conv.view.Following() {
 		more = on.Accent.Render("↓ more") + on.Dim.Render(" · ctrl+end") + " "
 	}
+	if err := c.unreachable(); err != nil {
+		cause := on.Wrap(on.Dim, plain.Line(err.Error()))
+		lines = append(lines, cause[:min(len(cause), noticeRows)]...)
+	}
 	switch {
 	case activity != "" || more != "":
 		return append(lines, widget.Spread(" "+activity, more, on.Width))
@@ -118,7 +122,7 @@ func (c *chat) desk(on widget.Canvas) (f widget.Frame) {
 	case c.menu.open():
 		f.Add(c.menu.view(above)...)
 	case c.turn.approval != nil:
-		f.Stack(c.turn.approval.view(above, c.draft()))
+		f.Stack(c.turn.approval.view(above, c.draft))
 	}
 	f.Stack(widget.Frame{Lines: strings.Split(c.composer.View(), "\n"), Cursor: c.composer.Cursor()})
 	h := &c.layout.hints
@@ -137,12 +141,12 @@ func (c *chat) hints() []widget.Hint {
 		}
 		return hints
 	}
-	_, shell := shellCommand(c.draft())
+	_, shell := shellCommand(c.draft.words)
 	switch {
 	case c.menu.open():
 		return hints("enter", "run", "tab", "complete", "↑↓", "move", "esc", "close")
 	case c.turn.approval != nil:
-		return c.turn.approval.hints(c.draft())
+		return c.turn.approval.hints(c.draft)
 	case c.outbox.stalled():
 		return hints("esc", "take the message back")
 	case c.conv.running():
@@ -151,7 +155,7 @@ func (c *chat) hints() []widget.Hint {
 		return hints("/login", "set up a provider", "/model", "pick a model", "ctrl+r", "history", "?", "keys")
 	case shell:
 		return hints("enter", "run this command in the project")
-	case !c.composer.Empty():
+	case !c.draft.empty:
 		return hints("ctrl+j", "new line", "ctrl+v", "paste", "@", "file", "ctrl+g", "editor", "esc esc", "clear")
 	}
 	return hints("ctrl+v", "paste", "@", "file", "/", "commands", "ctrl+r", "history", "?", "keys")

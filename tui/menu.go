@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -61,5 +62,9 @@ func (m *menu) view(c widget.Canvas) []string {
 			rows[i].Note += " · " + b.keys[0]
 		}
 	}
-	return m.list.View(c.Sized(c.Width, min(menuRows, c.Height)), rows)
+	lines := m.list.View(c.Sized(c.Width, min(menuRows, c.Height)), rows)
+	if last := len(lines) - 1; len(lines) < len(rows) {
+		lines[last] = widget.Spread(lines[last], c.Dim.Render(fmt.Sprintf("%d of %d ", m.list.At+1, len(rows))), c.Width)
+	}
+	return lines
 }

@@ -27,9 +27,8 @@ type job struct {
 	work change
 	done func(error) tea.Cmd
 
-	// waits is told each time that the server could not be reached. A job that
-	// has it is safe to repeat, and is tried until it goes through.
-	waits func(error)
+	// A patient job is safe to repeat, and waits for a server that is down.
+	patient bool
 	// message is set for the user's message or command, which Esc takes back.
 	message    *sending
 	startsTurn bool // a turn that runs afterwards is this terminal's
@@ -45,7 +44,7 @@ type outbox struct {
 
 	jobs    []job
 	abandon context.CancelFunc // of the first job
-	waiting bool               // the first job has failed to reach the server
+	trouble error              // why the first job waits for the server
 }
 
 func (o *outbox) add(j job) tea.Cmd {
@@ -77,9 +76,8 @@ func (o *outbox) try(ctx context.Context, pause time.Duration) tea.Cmd {
 		if err != nil && ctx.Err() != nil {
 			err = context.Canceled
 		}
-		if j.waits != nil && o.remote && client.Passing(err) {
-			o.waiting = true
-			j.waits(err)
+		if j.patient && o.remote && client.Passing(err) {
+			o.trouble = err
 			return o.try(ctx, retryPause)
 		}
 		return o.finish(agent, err)
@@ -89,7 +87,7 @@ func (o *outbox) try(ctx context.Context, pause time.Duration) tea.Cmd {
 func (o *outbox) finish(agent wire.Agent, err error) tea.Cmd {
 	j := o.jobs[0]
 	o.abandon()
-	o.jobs, o.abandon, o.waiting = o.jobs[1:], nil, false
+	o.jobs, o.abandon, o.trouble = o.jobs[1:], nil, nil
 	if err == nil {
 		return tea.Batch(o.settled(j, agent), j.done(nil), o.next())
 	}
@@ -107,7 +105,7 @@ func (o *outbox) sending() bool {
 
 // stalled reports whether such a message is held up by an upload or by the server.
 func (o *outbox) stalled() bool {
-	return o.sending() && (o.waiting || o.jobs[0].message != nil && o.jobs[0].message.uploading())
+	return o.sending() && (o.trouble != nil || o.jobs[0].message != nil && o.jobs[0].message.uploading())
 }
 
 // takeBack gives up on every message. They fail in order, with context.Canceled.

@@ -24,6 +24,7 @@ type sending struct {
 	staged   int64        // bytes to upload
 	uploaded atomic.Int64 // of those
 	settled  bool
+	shown    progress // by the composer
 }
 
 func (s *sending) uploading() bool { return s.uploaded.Load() < s.staged }
@@ -41,14 +42,10 @@ func (c *chat) send(msg composer.SendMsg) tea.Cmd {
 			s.staged += file.Bytes
 		}
 	}
-	waits := func(error) { c.composer.Sending(s.Key, "waiting for the server", 0, 0) }
-	if c.outbox.waiting {
-		waits(nil)
-	}
-	conv.sent[wire.Trim(s.Words)] = s.Key
+	conv.sent.add(msg)
 	conv.view.Bottom()
-	return tea.Batch(c.showProgress(s), c.outbox.add(job{
-		to: conv, message: s, startsTurn: !c.watching(), waits: waits,
+	return tea.Batch(s.pulse(), c.outbox.add(job{
+		to: conv, message: s, startsTurn: !c.watching(), patient: true,
 		work: func(ctx context.Context, agent wire.Agent) (wire.Agent, error) {
 			return s.deliver(ctx, c.Client, agent)
 		},
@@ -61,14 +58,38 @@ func (c *chat) send(msg composer.SendMsg) tea.Cmd {
 	}))
 }
 
-func (c *chat) showProgress(s *sending) tea.Cmd {
+// pulse has the screen drawn again for as long as an upload's bar may move.
+func (s *sending) pulse() tea.Cmd {
 	if s.staged == 0 || s.settled {
 		return nil
 	}
-	if !c.outbox.waiting || s.uploaded.Load() > 0 {
-		c.composer.Sending(s.Key, "uploading", s.uploaded.Load(), s.staged)
+	return widget.After(progressInterval, s.pulse)
+}
+
+type progress struct {
+	status      string
+	done, total int64
+}
+
+// showProgress tells the composer how each message in the outbox is getting on.
+func (c *chat) showProgress() {
+	for _, j := range c.outbox.jobs {
+		s, now := j.message, progress{}
+		switch {
+		case s == nil:
+			continue
+		case s.uploading() && s.uploaded.Load() > 0:
+			now = progress{"uploading", s.uploaded.Load(), s.staged}
+		case c.outbox.trouble != nil:
+			now.status = "waiting for the server"
+		case s.staged > 0:
+			now.status = "sending"
+		}
+		if now != s.shown {
+			s.shown = now
+			c.composer.Sending(s.Key, now.status, now.done, now.total)
+		}
 	}
-	return widget.After(progressInterval, func() tea.Cmd { return c.showProgress(s) })
 }
 
 // deliver is safe to repeat: the service knows the message by its key.

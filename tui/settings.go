@@ -223,6 +223,23 @@ func (c *chat) togglePlan() tea.Cmd {
 	})
 }
 
+// adoptDefault gives a screen with no model the service's own, in case the user picks none.
+func (c *chat) adoptDefault() tea.Cmd {
+	if c.next.Model != "" {
+		return nil
+	}
+	var choice wire.Choice
+	return c.outbox.add(job{to: c.conv, work: func(ctx context.Context, agent wire.Agent) (_ wire.Agent, err error) {
+		if choice, err = c.Client.DefaultChoice(ctx); agent.Model == "" {
+			agent = choosing(agent, choice)
+		}
+		return agent, err
+	}, done: func(err error) tea.Cmd {
+		c.next = choosing(c.next, choice)
+		return c.notice.fail(err)
+	}})
+}
+
 func (c *chat) login() tea.Cmd {
 	if c.Login == nil {
 		return c.notice.fail(errors.New("providers are set up where the server runs, with `staple login`"))
@@ -230,7 +247,7 @@ func (c *chat) login() tea.Cmd {
 	screen := &setup{ctx: c.ctx, login: c.Login, history: func() tea.Cmd { return c.history("") }}
 	screen.saved = func(provider, where string) tea.Cmd {
 		c.layers.close(screen)
-		return c.pickModel(provider, "Saved in "+plain.Line(where)+".\n")
+		return tea.Batch(c.adoptDefault(), c.pickModel(provider, "Saved in "+plain.Line(where)+".\n"))
 	}
 	c.layers.show(screen)
 	return nil

@@ -124,7 +124,7 @@ func (s *setup) View(c widget.Canvas) widget.Frame {
 }
 
 func (s *setup) question(c widget.Canvas) (f widget.Frame) {
-	title, help := "API key", "It is kept in the system's keyring, or in a file that only you can read."
+	title, help := "API key", "Your key is kept in the system's keyring, or in a file that only you can read."
 	switch {
 	case s.step == enterURL:
 		title, help = "Server address", "Ollama listens at http://localhost:11434/v1, and llama.cpp at http://localhost:8080/v1."

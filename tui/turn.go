@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -36,11 +37,10 @@ func (c *chat) watching() bool {
 	return c.conv.running() && !c.turn.owned[c.conv.agent.ID] && !c.outbox.sending() && c.turn.approval == nil
 }
 
-// observe acts on what has become of the draft and the turn since the last update.
-func (c *chat) observe() tea.Cmd {
-	c.menu.follow(c.table, c.composer.Words())
+// observeTurn acts on what has become of the turn since the last update.
+func (c *chat) observeTurn() tea.Cmd {
 	cmds := []tea.Cmd{c.observeApproval(), c.tick()}
-	for _, key := range c.conv.refused() {
+	for _, key := range c.conv.sent.takeRefused() {
 		cmds = append(cmds, c.composer.Recall(key))
 	}
 	if t, running := &c.turn, c.conv.running(); running != t.running {
@@ -127,6 +127,9 @@ func (c *chat) stop() tea.Cmd {
 	return widget.Do(func() (wire.Agent, error) { return work(c.ctx, agent) }, func(_ wire.Agent, err error) tea.Cmd { return done(err) })
 }
 
+// unreachable is why the server cannot be reached, while it cannot.
+func (c *chat) unreachable() error { return cmp.Or(c.outbox.trouble, c.conv.offline) }
+
 // activity says in a few words what is going on, or is empty when nothing is.
 func (c *chat) activity(on widget.Canvas) string {
 	clock := ""
@@ -134,7 +137,7 @@ func (c *chat) activity(on widget.Canvas) string {
 		clock = on.Dim.Render(fmt.Sprint(" ", elapsed.Truncate(time.Second)))
 	}
 	switch {
-	case c.conv.offline != nil || c.outbox.waiting:
+	case c.unreachable() != nil:
 		return on.Warn.Render("○ No answer from the server; trying again")
 	case !c.conv.running() || c.turn.approval != nil:
 		return ""
