@@ -26,7 +26,7 @@ type chat struct {
 	table    table
 
 	conv     *conversation
-	next     wire.Agent // what a new conversation starts as
+	next     wire.Found // what a new conversation starts as
 	outbox   outbox
 	turn     turn
 	composer *composer.Model
@@ -171,7 +171,7 @@ func (c *chat) begin() tea.Cmd {
 	if mode := c.conv.agent.Approve; mode != wire.ApproveAll {
 		next.Approve = mode
 	}
-	return c.open(wire.Found{Agent: next})
+	return c.open(next)
 }
 
 func (c *chat) quit() tea.Cmd { return tea.Sequence(c.pictures.Close(), tea.Quit) }

@@ -53,7 +53,8 @@ func (f facts) draw(c widget.Canvas) string {
 		func() { effort = "" },
 		func() { project = "" },
 		func() { cost = "" },
-		func() { model = widget.Cut(model, max(c.Width-ansi.StringWidth(mode+full)-15, 1)) },
+		func() { full = "" },
+		func() { model = widget.Cut(model, max(c.Width-ansi.StringWidth(mode)-14, 1)) },
 	} {
 		if left, right := draw(); ansi.StringWidth(left+right) < c.Width {
 			break

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	helpLabel  = 19 // cells for a key or a command; a longer one takes a line of its own
+	helpLabel  = 17 // cells for a key or a command; a longer one takes a line of its own
 	helpColumn = 66 // a label and the longest description
 )
 
@@ -61,12 +61,12 @@ func hintsOf(bindings []key.Binding) (hints []widget.Hint) {
 }
 
 func helpEntry(c widget.Canvas, label, does string) (lines []string) {
-	label = " " + c.Accent.Render(label)
-	if ansi.StringWidth(label) > helpLabel {
+	label, room := " "+c.Accent.Render(label), min(helpLabel, c.Width/3)
+	if ansi.StringWidth(label) > room {
 		lines, label = append(lines, widget.Cut(label, c.Width)), ""
 	}
-	for _, line := range c.Sized(c.Width-helpLabel, 1).Wrap(c.Dim, does) {
-		lines, label = append(lines, widget.Pad(label, helpLabel)+line), ""
+	for _, line := range c.Sized(c.Width-room, 1).Wrap(c.Dim, does) {
+		lines, label = append(lines, widget.Pad(label, room)+line), ""
 	}
 	return lines
 }

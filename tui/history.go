@@ -4,7 +4,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/staple/staple/tui/history"
-	"github.com/staple/staple/wire"
 )
 
 func (c *chat) history(query string) tea.Cmd {
@@ -28,7 +27,7 @@ func (c *chat) host() *history.Host {
 
 func (c *chat) deleted(id string) (cmd tea.Cmd) {
 	if id == c.conv.agent.ID {
-		cmd = c.replace(wire.Found{Agent: c.next})
+		cmd = c.replace(c.next)
 	}
 	return tea.Batch(cmd, c.composer.Forget(id))
 }

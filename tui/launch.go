@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 
 	tea "charm.land/bubbletea/v2"
@@ -10,7 +11,7 @@ import (
 
 // A launch is what the service has to say before anything can be sent.
 type launch struct {
-	next    wire.Agent // a conversation of this project that has not begun
+	next    wire.Found // a conversation of this project that has not begun
 	resumed wire.Found
 	uploads bool
 }
@@ -24,7 +25,7 @@ func (c *chat) start() tea.Cmd {
 		to: c.conv, patient: true,
 		work: func(ctx context.Context, _ wire.Agent) (agent wire.Agent, err error) {
 			if l, err = c.connect(ctx); err != nil || l.resumed.ID == "" {
-				return l.next, err
+				return l.next.Agent, err
 			}
 			return c.applyFlags(ctx, l.resumed.Agent)
 		},
@@ -61,7 +62,8 @@ func (c *chat) connect(ctx context.Context) (l launch, err error) {
 	if err != nil {
 		return l, err
 	}
-	if l.next, err = c.applyFlags(ctx, choosing(wire.Agent{PlanID: project.ID, Status: wire.Completed}, choice)); err != nil {
+	l.next.Project = cmp.Or(project.Directory, project.Name) // a server may work elsewhere
+	if l.next.Agent, err = c.applyFlags(ctx, choosing(wire.Agent{PlanID: project.ID, Status: wire.Completed}, choice)); err != nil {
 		return l, err
 	}
 	switch {
@@ -86,14 +88,13 @@ func (c *chat) applyFlags(ctx context.Context, agent wire.Agent) (_ wire.Agent, 
 }
 
 func (c *chat) launched(l launch) (cmd tea.Cmd) {
-	c.next = l.next
+	c.next, c.conv.project = l.next, cmp.Or(l.resumed.Project, l.next.Project)
 	c.composer.SetStaging(l.uploads)
 	if c.resuming() {
 		cmd = c.composer.Init()
 	}
 	switch {
 	case l.resumed.ID != "":
-		c.conv.project = l.resumed.Project
 	case l.next.Model == "":
 		return tea.Batch(cmd, c.login())
 	case c.Continue:

@@ -120,7 +120,7 @@ func (c *chat) desk(on widget.Canvas) (f widget.Frame) {
 	above := on.Sized(on.Width, on.Height-c.composer.Height()-1-keptInSight)
 	switch {
 	case c.menu.open():
-		f.Add(c.menu.view(above)...)
+		f.Stack(c.menu.view(above))
 	case c.turn.approval != nil:
 		f.Stack(c.turn.approval.view(above, c.draft))
 	}

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -54,7 +53,7 @@ func (m *menu) follow(t table, words string) {
 
 func (m *menu) move(msg tea.Msg) bool { return m.list.Update(msg, len(m.matches)) }
 
-func (m *menu) view(c widget.Canvas) []string {
+func (m *menu) view(c widget.Canvas) widget.Frame {
 	rows := make([]widget.Row, len(m.matches))
 	for i, b := range m.matches {
 		rows[i] = widget.Row{Label: b.usage(), Note: b.does}
@@ -62,9 +61,7 @@ func (m *menu) view(c widget.Canvas) []string {
 			rows[i].Note += " · " + b.keys[0]
 		}
 	}
-	lines := m.list.View(c.Sized(c.Width, min(menuRows, c.Height)), rows)
-	if last := len(lines) - 1; len(lines) < len(rows) {
-		lines[last] = widget.Spread(lines[last], c.Dim.Render(fmt.Sprintf("%d of %d ", m.list.At+1, len(rows))), c.Width)
-	}
-	return lines
+	in := c.Sized(c.Width, min(c.Height, menuRows+2)).Inside()
+	lines := m.list.View(in, rows)
+	return c.Box(c.Border, "Commands", m.list.Where(in, len(rows)), widget.Frame{Lines: lines})
 }

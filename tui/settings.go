@@ -61,7 +61,7 @@ func (c *chat) setChoice(edit func(wire.Choice) wire.Choice, news string) tea.Cm
 		return c.withChoice(ctx, agent, choice)
 	}, done: func(err error) tea.Cmd {
 		if err == nil {
-			c.next = choosing(c.next, choice)
+			c.next.Agent = choosing(c.next.Agent, choice)
 		}
 		return c.notice.report(news, err)
 	}})
@@ -235,7 +235,7 @@ func (c *chat) adoptDefault() tea.Cmd {
 		}
 		return agent, err
 	}, done: func(err error) tea.Cmd {
-		c.next = choosing(c.next, choice)
+		c.next.Agent = choosing(c.next.Agent, choice)
 		return c.notice.fail(err)
 	}})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,11 +101,24 @@ func (b *Browser) rows(c widget.Canvas) (lines []string) {
 		row := []string{
 			widget.Spread(" "+c.Mark(plain.Line(found.Name()), i == b.list.At), c.Dim.Render(age(found.UpdatedAt, now))+" ", c.Width),
 			widget.Cut("   "+b.details(c, found), c.Width-1),
-			widget.Cut("   "+plain.Line(found.Snippet), c.Width-1),
+			widget.Cut("   "+marked(c, plain.Line(found.Snippet), b.query.Value()), c.Width-1),
 		}
 		lines = append(lines, row[:each]...)
 	}
 	return lines
+}
+
+// marked sets off the words of a snippet that hold one of the query's.
+func marked(c widget.Canvas, snippet, query string) string {
+	words, sought := strings.Fields(snippet), strings.Fields(strings.ToLower(query))
+	for i, word := range words {
+		style, lower := c.Dim, strings.ToLower(word)
+		if slices.ContainsFunc(sought, func(s string) bool { return strings.Contains(lower, s) }) {
+			style = c.Warn.Bold(true)
+		}
+		words[i] = style.Render(word)
+	}
+	return strings.Join(words, " ")
 }
 
 func (b *Browser) details(c widget.Canvas, found wire.Found) string {

@@ -25,7 +25,6 @@ func NewField(value, empty string) *Field {
 	f := &Field{input: textinput.New(), empty: empty}
 	f.input.Prompt, f.input.CharLimit = "", maxField
 	f.input.SetVirtualCursor(false) // a drawn cursor needs a timer to blink
-	f.input.SetStyles(textinput.Styles{Cursor: textinput.CursorStyle{Shape: tea.CursorBar}})
 	f.input.SetValue(plain.Line(value))
 	f.input.Focus()
 	return f

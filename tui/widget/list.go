@@ -2,6 +2,7 @@ package widget
 
 import (
 	"cmp"
+	"fmt"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -60,6 +61,14 @@ func (l *List) View(c Canvas, rows []Row) []string {
 		lines = append(lines, Cut(c.Mark(label, i == l.At)+note, c.Width))
 	}
 	return lines
+}
+
+// Where says which row the cursor is on, if the last View could not show all.
+func (l *List) Where(c Canvas, count int) string {
+	if count <= l.height {
+		return ""
+	}
+	return c.Dim.Render(fmt.Sprintf("%d of %d", l.At+1, count))
 }
 
 // Mark sets a list's label behind the cursor's column.

@@ -1,7 +1,6 @@
 package widget
 
 import (
-	"fmt"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -30,11 +29,9 @@ type Picker struct {
 	filter  *Field
 }
 
-// NewPicker offers options, with the cursor on the first.
-func NewPicker(title string, options ...Option) *Picker {
-	p := &Picker{title: title, filter: NewField("", "type to narrow the list")}
-	p.Offer(options, 0)
-	return p
+// NewPicker has no options until Offer is called.
+func NewPicker(title string) *Picker {
+	return &Picker{title: title, filter: NewField("", "type to narrow the list")}
 }
 
 // Offer replaces the options. Unless something is typed, the cursor goes to the one at index.
@@ -95,20 +92,17 @@ func (p *Picker) View(c Canvas) Frame {
 	for i, option := range p.shown {
 		rows[i] = option.Row
 	}
-	note, where := in.Wrap(c.Dim, p.Note), ""
+	note := in.Wrap(c.Dim, p.Note)
 	if len(rows) == 0 && note == nil {
 		note = in.Wrap(c.Dim, "Nothing matches.")
 	}
 	height := max(min(pickerRows, in.Height-len(note)-4), 1)
-	if len(rows) > height {
-		where = c.Dim.Render(fmt.Sprintf("%d of %d", p.list.At+1, len(rows)))
-	}
 	body := p.filter.View(in, "  ")
 	body.Add(p.list.View(in.Sized(in.Width, height), rows)...)
 	for _, line := range note {
 		body.Add(" " + line)
 	}
-	f := c.Box(c.Border, p.title, where, body)
+	f := c.Box(c.Border, p.title, p.list.Where(c, len(rows)), body)
 	f.Add(c.Hints(Hint{"enter", "choose"}, Hint{"↑↓", "move"}, Hint{"esc", "cancel"}))
 	return f
 }
