@@ -3,13 +3,11 @@ package tools_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/staple/staple/harness/tools"
-	"github.com/staple/staple/internal/walk/walktest"
 )
 
 func TestSearch(t *testing.T) {
@@ -63,31 +61,4 @@ func TestSearchSkipsWhatIsHiddenAndFollowsNoLink(t *testing.T) {
 	b.equal(b.run("search", input{Pattern: "fake-|plain"}).Text, "notes.txt\n1:plain notes\n")
 	b.asks("search", input{Pattern: "fake-", Path: "folder"})
 	b.asks("search", input{Pattern: "fake-", Path: ".ssh"})
-}
-
-// BenchmarkSearch times each pattern on 100,000 files, beside ripgrep if it is installed.
-func BenchmarkSearch(b *testing.B) {
-	tree := walktest.Large(b)
-	for _, c := range []struct{ name, pattern string }{
-		{"literal", "NeedleHandler"},
-		{"any-case", "(?i)needlehandler"},
-		{"alternatives", "NeedleHandler|TODO|FIXME"},
-		{"common-literal", `func \w+\(\) \{`},
-		{"no-literal", `\d{4}\W\d\d`},
-		{"many-matches", `err != nil`},
-	} {
-		b.Run(c.name+"/staple", func(b *testing.B) {
-			w := newBench(b, func(w *tools.Workspace) { w.Project = tree })
-			for b.Loop() {
-				w.contains(w.run("search", input{Pattern: c.pattern}).Text, ".go\n")
-			}
-		})
-		b.Run(c.name+"/ripgrep", func(b *testing.B) {
-			for b.Loop() {
-				if _, err := exec.Command("rg", "--line-number", "--hidden", "--no-require-git", c.pattern, tree).Output(); err != nil {
-					b.Skip(err)
-				}
-			}
-		})
-	}
 }

@@ -154,23 +154,3 @@ func TestReadDoesNotWaitOnAPipe(t *testing.T) {
 	b.refuses("read", input{Path: "pipe"}, "not a regular file")
 	b.contains(b.run("search", input{Pattern: "x"}).Text, "Nothing")
 }
-
-// BenchmarkShell times the sandbox's start, and a stop, which must take under 100 ms.
-func BenchmarkShell(b *testing.B) {
-	w := newBench(b)
-	w.needsSandbox()
-	w.repository()
-	b.Run("start", func(b *testing.B) {
-		for b.Loop() {
-			w.output("true")
-		}
-	})
-	b.Run("stop", func(b *testing.B) {
-		var worst time.Duration
-		for b.Loop() {
-			took, _ := stopped(w)
-			worst = max(worst, took)
-		}
-		b.ReportMetric(worst.Seconds()*1000, "worst-ms")
-	})
-}

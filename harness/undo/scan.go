@@ -30,6 +30,9 @@ var (
 
 // refresh brings the tree up to date with what the user has done.
 func (l *Log) refresh(ctx context.Context, s *store) error {
+	if l.tree.watched && l.tree.watch.quiet() {
+		return nil
+	}
 	found, err := l.scan(ctx, s, false)
 	if errors.Is(err, errTooMany) {
 		l.tree.refusal = err
@@ -60,6 +63,7 @@ func (l *Log) scan(ctx context.Context, s *store, afterRun bool) ([]update, erro
 	if sandbox.Within(l.project, sandbox.Home()) {
 		return nil, errHome
 	}
+	l.tree.arm(l.project)
 	sc := &scanner{Log: l, store: s, afterRun: afterRun, room: maxStoreBytes}
 	if len(l.tree.folders) == 0 && !afterRun {
 		sc.index, sc.room = readIndex(ctx, l.project), maxFirstBytes

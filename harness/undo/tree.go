@@ -3,6 +3,8 @@ package undo
 import (
 	"io/fs"
 	"path"
+	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -70,19 +72,49 @@ type tree struct {
 	ledger  ledger[[]update]
 	folders map[string]map[string]file
 	refusal error // why the project cannot be scanned, once that is known
+
+	watch     watch
+	watchFrom int  // entries
+	armed     bool // the watch covered every known folder as the last scan began
+	watched   bool // and that scan met no other, so the tree is right while the watch is quiet
+}
+
+// largeTree is the number of entries from which a scan takes long enough to be felt.
+const largeTree = 20_000
+
+// arm is called as a scan begins.
+func (t *tree) arm(project string) {
+	t.armed, t.watched = false, false
+	entries := 0
+	for _, folder := range t.folders {
+		entries += len(folder)
+	}
+	if entries < t.watchFrom {
+		return
+	}
+	dirs := []string{project}
+	for dir, folder := range t.folders {
+		for name, f := range folder {
+			if f.Mode.IsDir() {
+				dirs = append(dirs, filepath.Join(project, dir, name))
+			}
+		}
+	}
+	t.armed = t.watch.arm(dirs)
 }
 
 func (t *tree) load() error { return t.ledger.read(t.apply) }
 
+// append takes in what a scan found.
 func (t *tree) append(updates []update) error {
-	if len(updates) == 0 {
-		return nil
+	if len(updates) > 0 {
+		if err := t.ledger.write(updates); err != nil {
+			return err
+		}
 	}
-	err := t.ledger.write(updates)
-	if err == nil {
-		t.apply(updates)
-	}
-	return err
+	t.apply(updates)
+	t.watched = t.armed && !slices.ContainsFunc(updates, func(u update) bool { return u.File.Mode.IsDir() })
+	return nil
 }
 
 func (t *tree) apply(updates []update) {

@@ -38,7 +38,7 @@ type Log struct {
 func Open(project, dir string, skip ...string) *Log {
 	l := &Log{project: sandbox.Real(project), dir: dir, skip: map[string]bool{}}
 	l.history.ledger.path = filepath.Join(dir, "steps")
-	l.tree.ledger.path = filepath.Join(dir, "tree")
+	l.tree.ledger.path, l.tree.watchFrom = filepath.Join(dir, "tree"), largeTree
 	for _, path := range append([]string{dir}, skip...) {
 		if relative, ok := l.relative(path); ok {
 			l.skip[relative] = true
@@ -66,7 +66,9 @@ func (l *Log) Prepare(ctx context.Context) {
 	}
 	s := l.openStore(ctx)
 	defer s.close()
-	_ = l.refresh(ctx, s)
+	if l.refresh(ctx, s) == nil && !l.tree.watched {
+		_ = l.refresh(ctx, s) // the folders that the first scan found can now be watched
+	}
 }
 
 // Track calls run and records what it changed: anywhere in the project, or

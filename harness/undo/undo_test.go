@@ -145,6 +145,23 @@ func TestTheUsersEditsAreKept(t *testing.T) {
 		"user-while-it-thinks 2 3 4 5 user-between 7 8 9 10 11 12 13 14 15 16 17 18 19 user-later 1 user 3 user\na\nadopted\nb\nc\n")
 }
 
+func TestTheUsersEditsAreKeptWhenScansAreSkipped(t *testing.T) {
+	p := newProject(t, "mkdir -p d/e hollow; echo a > a; echo f > d/e/f")
+	p.log.WatchAlways()
+	for _, edit := range []string{"", "echo user >> d/e/f", "chmod 700 a", "echo user > hollow/new", "mv d moved", "echo user >> moved/e/f",
+		"mkdir -p x/y", "echo user > x/y/z", "rm -r x; mkdir -p x/y", "echo user > x/y/z", "rm x/y/z"} {
+		p.log.Prepare(context.Background())
+		p.sh(edit)
+		want := p.state()
+		p.tool("t", "echo tool >> a; mkdir made")
+		p.sh("echo user > made/mine")
+		p.tool("t", "echo tool >> a")
+		equal(t, p.revert("t").Files, []string{"a"})
+		p.sh("rm made/mine; rmdir made")
+		equal(t, p.state(), want)
+	}
+}
+
 func TestRandomTurnsAreUndoneOneByOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	name := func() string { return []string{"a", "b", "a/a", "a/b", "b/a", "a/a/a"}[random.IntN(6)] }

@@ -1,7 +1,8 @@
 // Package grep finds the lines of a stream that match a regular expression.
 //
 // Package regexp is too slow to run over a whole repository, so it sees only
-// the lines that hold a literal which every match must contain.
+// the lines that pass two quicker tests: they hold a literal which every match
+// must contain, and an automaton does not turn them away.
 package grep
 
 import (
@@ -44,7 +45,9 @@ func Compile(expr string) (*Pattern, error) {
 	}
 	tree, _ := syntax.Parse(expr, syntax.Perl) // it has just compiled
 	p := &Pattern{re: re}
-	needed := required(tree.Simplify())
+	tree = tree.Simplify()
+	prog, _ := syntax.Compile(tree)
+	needed := required(tree)
 	if len(needed) > 0 && !slices.ContainsFunc(needed, func(n needle) bool { return !strings.Contains(n.text, "\n") }) {
 		return nil, errors.New("a pattern is matched within one line, so it cannot hold a newline; search for one of the lines")
 	}
@@ -57,7 +60,7 @@ func Compile(expr string) (*Pattern, error) {
 		p.literals = append(p.literals, newLiteral(text))
 	}
 	p.scanners.New = func() any {
-		return &scanner{Pattern: p, buffer: make([]byte, chunkBytes), next: make([]int, len(p.literals))}
+		return &scanner{Pattern: p, automaton: newAutomaton(prog), buffer: make([]byte, chunkBytes), next: make([]int, len(p.literals))}
 	}
 	return p, nil
 }
@@ -108,6 +111,7 @@ func (p *Pattern) Scan(r io.Reader, found func(Match) bool) {
 
 type scanner struct {
 	*Pattern
+	*automaton
 	buffer, lower []byte
 	next          []int // where each literal next occurs in the chunk
 }
@@ -131,7 +135,7 @@ func (s *scanner) lines(chunk []byte, number int, found func(Match) bool) bool {
 		start := from + bytes.LastIndexByte(chunk[from:at], '\n') + 1
 		line, _, _ := bytes.Cut(chunk[start:], []byte{'\n'})
 		from = start + len(line) + 1
-		if line = bytes.TrimSuffix(line, []byte{'\r'}); !s.re.Match(line) {
+		if line = bytes.TrimSuffix(line, []byte{'\r'}); !s.mayMatch(line) || !s.re.Match(line) {
 			continue
 		}
 		number += bytes.Count(chunk[counted:start], []byte{'\n'})
