@@ -44,7 +44,7 @@ func fitImageWithin(ctx context.Context, file File, data []byte, budget int) (Fi
 }
 
 // isBare reports whether every reader sees the same one picture, and learns no location from it.
-func isBare(h picture.Header) bool { return !h.Animated && !h.Turned && !h.Located }
+func isBare(h picture.Header) bool { return !h.Animated && !h.Turned && !h.Located && !h.Mended }
 
 // A conversion is an original that is decoded and scaled, and not yet compressed.
 type conversion struct {

@@ -59,6 +59,7 @@ func letters(n int) []byte { return bytes.Repeat([]byte("a"), n) }
 func TestTheBytesDecideTheRoute(t *testing.T) {
 	arithmetic := sample.JPEG(8, 8)
 	arithmetic[bytes.Index(arithmetic, []byte{0xFF, 0xC0})+1] = 0xC9
+	badNote := bytes.Replace(sample.WithChunk(sample.PNG(9, 9), "tEXt", []byte("Title\x00a")), []byte("Title"), []byte("title"), 1)
 	for name, c := range map[string]struct {
 		data      []byte
 		route     wire.Route
@@ -70,6 +71,7 @@ func TestTheBytesDecideTheRoute(t *testing.T) {
 		"upright JPEG":          {sample.WithEXIF(sample.JPEG(40, 30), sample.EXIF(1, false)), wire.Native, wire.JPEG, ""},
 		"PNG at the limit":      {sample.PadPNG(sample.PNG(9, 9), wire.MaxImageBytes), wire.Native, wire.PNG, ""},
 		"PNG a byte over":       {sample.PadPNG(sample.PNG(9, 9), wire.MaxImageBytes+1), wire.Native, wire.WebP, "converted to WebP"},
+		"PNG, damaged metadata": {badNote, wire.Native, wire.WebP, "converted"},
 		"rotated JPEG":          {sample.WithEXIF(sample.JPEG(40, 30), sample.EXIF(6, false)), wire.Native, wire.WebP, "turned upright"},
 		"located JPEG":          {sample.WithEXIF(sample.JPEG(40, 30), sample.EXIF(1, true)), wire.Native, wire.WebP, "location removed"},
 		"still GIF":             {sample.GIF(1), wire.Native, wire.WebP, "converted"},

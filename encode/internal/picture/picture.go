@@ -83,6 +83,7 @@ type Header struct {
 	Animated      bool // it is marked as an animation, even if of one frame
 	Turned        bool // its metadata says to rotate or mirror it
 	Located       bool // its metadata says where it was taken
+	Mended        bool // damaged metadata was skipped, which a stricter reader would refuse
 	CMYK          bool
 }
 

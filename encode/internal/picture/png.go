@@ -18,6 +18,9 @@ import (
 )
 
 func openPNG(s *Source) error {
+	if mended := pngrows.Mend(s.data); mended != nil {
+		s.data, s.Mended = mended, true
+	}
 	if _, err := s.measure(png.DecodeConfig); err != nil {
 		return err
 	}

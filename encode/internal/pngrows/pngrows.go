@@ -11,14 +11,10 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
 	"io"
 
 	"github.com/klauspost/compress/flate"
 )
-
-// Signature starts every PNG.
-const Signature = "\x89PNG\r\n\x1A\n"
 
 const (
 	batchBytes = 256 << 10 // rows pass between the goroutines in batches that stay in the cache
@@ -27,42 +23,6 @@ const (
 )
 
 var errChecksum = errors.New("a checksum is wrong")
-
-// A Chunk is one part of a PNG.
-type Chunk struct {
-	Kind string
-	Body []byte
-}
-
-// Chunks calls see with each chunk, up to and including IEND. It stops with an
-// error at a wrong checksum or where data is cut short.
-func Chunks(data []byte, see func(Chunk)) error {
-	const framing = 12
-	data, ok := bytes.CutPrefix(data, []byte(Signature))
-	for ok && len(data) >= framing {
-		size := int64(binary.BigEndian.Uint32(data))
-		if size > int64(len(data)-framing) {
-			break
-		}
-		if crc32.ChecksumIEEE(data[4:8+size]) != binary.BigEndian.Uint32(data[8+size:]) {
-			return errChecksum
-		}
-		chunk := Chunk{string(data[4:8]), data[8 : 8+size : 8+size]}
-		if see(chunk); chunk.Kind == "IEND" {
-			return nil
-		}
-		data = data[framing+size:]
-	}
-	return io.ErrUnexpectedEOF
-}
-
-// AppendChunk adds a chunk to file, with its length and checksum.
-func AppendChunk(file []byte, chunk Chunk) []byte {
-	file = binary.BigEndian.AppendUint32(file, uint32(len(chunk.Body)))
-	start := len(file)
-	file = append(append(file, chunk.Kind...), chunk.Body...)
-	return binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE(file[start:]))
-}
 
 // An Image is a PNG that this package can decode.
 type Image struct {
