@@ -12,6 +12,7 @@ import (
 	"github.com/staple/staple/harness"
 	"github.com/staple/staple/harness/model"
 	mt "github.com/staple/staple/harness/model/modeltest"
+	"github.com/staple/staple/harness/prompt"
 	"github.com/staple/staple/harness/tools"
 	"github.com/staple/staple/internal/sample"
 	"github.com/staple/staple/wire"
@@ -162,19 +163,21 @@ func (w *wanderer) turn() {
 				mt.Think("Hm", "."), mt.Think(), mt.Say("Some ", "words."), mt.Say(" "), mt.Call("quiet", `{"cut":`),
 				mt.Call(pick(w, "quiet", "loud", "look", "ask", "no such tool"), `{}`)))
 		}
-		steer := w.message()
 		replies = append(replies, append(steps, pick(w, mt.Cut(), mt.End(model.TooLong), mt.End(model.Refused), mt.Fail(500, "oops"),
-			mt.Do(func() { w.add(wire.User, true, steer...) }), mt.Call("look", `{}`), mt.Call("quiet", `{}`), mt.Say("Done."))))
+			mt.Call("look", `{}`), mt.Call("quiet", `{}`), mt.Say("Done."))))
 	}
 	w.script(replies)
 	w.add(wire.User, false, w.message()...)
 
 	ctx, stop := context.WithCancel(w.Context())
 	defer stop()
-	left := pick(w, -1, -1, -1, w.rand.IntN(12))
+	seen, stopAt, steerAt, steer := 0, pick(w, -1, -1, -1, w.rand.IntN(12)), pick(w, -1, w.rand.IntN(12)), w.message()
 	w.onDelta = func(wire.Delta) {
-		if left--; left == 0 {
+		switch seen++; seen {
+		case stopAt:
 			stop()
+		case steerAt:
+			w.add(wire.User, true, steer...)
 		}
 	}
 	outcome := w.run(ctx, harness.Request{})
@@ -203,6 +206,9 @@ func (w *wanderer) crash() {
 		for _, d := range harness.Interrupt(lost.Message) {
 			lost.Apply(d)
 		}
+	}
+	for _, id := range prompt.Received(w.reply.Message) {
+		w.row(id).Queued = !slices.Contains(prompt.Received(lost.Message), id)
 	}
 	*w.row(lost.ID) = lost.Snapshot()
 	w.restart()

@@ -202,7 +202,7 @@ func (t *turn) dropCulprits(view *prompt.View, culprits []culprit) error {
 		t.reply.add(note.Part(wire.DroppedPart))
 	}
 	if rows != nil {
-		return &model.Error{Message: strings.Join(reasons, "\n")}
+		return &model.Error{Message: strings.Join(slices.Compact(reasons), "\n")}
 	}
 	return nil
 }
