@@ -22,8 +22,8 @@ func (p *Process) Blocked(output string) string {
 	switch {
 	case strings.HasPrefix(output, "bwrap: "), strings.HasPrefix(output, "sandbox-exec: "):
 		return "the sandbox could not start"
-	case says("read-only file system", "erofs", "device or resource busy"),
-		runtime.GOOS == "darwin" && says("operation not permitted", "eperm"):
+	case says("read-only file system", "device or resource busy"), strings.Contains(output, "EROFS:"),
+		runtime.GOOS == "darwin" && says("operation not permitted"):
 		return "it writes outside the project, or to git's own files"
 	case says("network is unreachable", "enetunreach", "could not resolve host", "temporary failure in name resolution",
 		"temporary failure resolving", "eai_again", "getaddrinfo enotfound", "name or service not known",

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 )
 
@@ -43,7 +44,7 @@ func start(ctx context.Context, argv []string, dir string, env []string, output 
 	r, w, err := os.Pipe()
 	if err == nil {
 		cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = dir, w, w, ownGroup()
-		cmd.Env = append(env[:len(env):len(env)], "PWD="+dir)
+		cmd.Env = slices.Concat(env, []string{"PWD=" + dir})
 		cmd.Cancel = func() error { return killGroup(cmd.Process) }
 		err = cmd.Start()
 		w.Close()

@@ -88,14 +88,14 @@ func TestAnApprovalCoversOnlyWhatWasAsked(t *testing.T) {
 	ask := b.asks("write", in)
 	b.contains(ask.Diff, "-old\n+new\n")
 	var again *tools.Ask
-	if _, err := b.approve("write", in, nil, false); !errors.As(err, &again) {
+	if _, err := b.tool("write").Run(context.Background(), b.call(in)); !errors.As(err, &again) {
 		t.Errorf("with no approval: %v", err)
 	}
 	b.put("a", "the user's\n")
 	if _, err := b.approve("write", in, ask, false); !errors.As(err, &again) {
 		t.Errorf("with another diff: %v", err)
 	}
-	_, err := b.approve("write", in, again, false)
+	_, err := b.approve("write", in, *again, false)
 	b.must(err)
 	b.equal(b.get("a"), "new\n")
 

@@ -30,8 +30,8 @@ func (s *Set) edit(ctx context.Context, call Call, in editInput) (action, error)
 		return action{}, errors.New("old and new are the same, so there is nothing to change")
 	}
 	return s.change(ctx, call, in.Path, func(file *original) (string, string, error) {
-		if file.missing != nil {
-			return "", "", file.missing
+		if file.missing {
+			return "", "", missingError{file.name}
 		}
 		text, old := normalized(file.text), normalized(in.Old)
 		found := occurrences(text, old)

@@ -34,7 +34,7 @@ func TestTextReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 	b.equal(b.run("read", input{Path: "."}).Text, "a\nshot.PNG")
 	b.refuses("read", input{Path: "none"}, "does not exist")
-	b.refuses("read", input{Path: "a", Offset: 5}, "has 1 lines")
+	b.refuses("read", input{Path: "shot.PNG", Offset: 5}, "has 2 lines")
 	b.refuses("read", input{}, "path is required")
 }
 

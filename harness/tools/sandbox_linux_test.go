@@ -58,7 +58,7 @@ func TestOrdinaryBuildsNeedNoPrompt(t *testing.T) {
 
 func TestAFailingTestIsNotTakenForABlock(t *testing.T) {
 	b := sandboxed(t)
-	for _, message := range []string{"--- FAIL: TestX", "open x: permission denied", "dial tcp 127.0.0.1:1: connect: connection refused", "src/run/x: No such file or directory"} {
+	for _, message := range []string{"--- FAIL: TestNumberOfSlots", "open x: permission denied", "dial tcp 127.0.0.1:1: connect: connection refused", "src/run/x: No such file or directory"} {
 		if result := b.run("shell", input{Command: fmt.Sprintf("echo %q; exit 1", message)}); result.ExitCode != 1 {
 			t.Errorf("%s: exit code %d", message, result.ExitCode)
 		}
@@ -258,7 +258,7 @@ func TestConfinedCommandsStayInWhateverIsApproved(t *testing.T) {
 	b.repository()
 	in := input{Command: fmt.Sprintf("env; cd %s; cat notes.txt other-project/a staple/keys; touch escaped project/made; ls /usr", b.home)}
 	for _, b.mode = range []wire.Mode{wire.ApproveAuto, wire.ApproveAll} {
-		result, err := b.approve("shell", in, &tools.Ask{Outside: true}, false)
+		result, err := b.approve("shell", in, tools.Ask{Outside: true}, false)
 		b.must(err)
 		b.lacks(result.Text, "fake-")
 		b.lacks(result.Text, "plain notes")

@@ -172,19 +172,19 @@ func (b *bench) run(name string, in input) tools.Result {
 	return result
 }
 
-func (b *bench) asks(name string, in input) *tools.Ask {
+func (b *bench) asks(name string, in input) tools.Ask {
 	b.Helper()
 	result, err := b.try(name, in)
 	var ask *tools.Ask
 	if !errors.As(err, &ask) {
 		b.Fatalf("%s %+v did not ask: %q, %v", name, in, result.Text, err)
 	}
-	return ask
+	return *ask
 }
 
-func (b *bench) approve(name string, in input, ask *tools.Ask, always bool) (tools.Result, error) {
+func (b *bench) approve(name string, in input, ask tools.Ask, always bool) (tools.Result, error) {
 	call := b.call(in)
-	call.Approved, call.Always = ask, always
+	call.Approved, call.Always = &ask, always
 	return b.tool(name).Run(context.Background(), call)
 }
 

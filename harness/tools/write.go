@@ -35,7 +35,7 @@ func (s *Set) write(ctx context.Context, call Call, in writeInput) (action, erro
 			text = withCRLF(text)
 		}
 		switch {
-		case old.missing != nil:
+		case old.missing:
 			return text, "Created " + old.name + ".", nil
 		case !old.known && old.text != "":
 			return text, fmt.Sprintf("Replaced %s, which held %s that you had not read.", old.name, encode.Size(int64(len(old.text)))), old.accepts(text)
@@ -49,8 +49,8 @@ type original struct {
 	place
 	document
 	mode    fs.FileMode
-	missing error // set if there is no such file
-	known   bool  // the model has read it
+	missing bool
+	known   bool // the model has read it
 }
 
 // A revision gives a file's new text, and a report for the model.
@@ -129,7 +129,7 @@ func (s *Set) revise(p place, revise revision) (revised, error) {
 		return revised{}, fmt.Errorf("%s would be over %s; make it with a shell command", p.name, encode.Size(maxEditBytes))
 	}
 	before := &old.text
-	if old.missing != nil {
+	if old.missing {
 		before = nil
 	}
 	data, err := old.with(text)
@@ -140,7 +140,7 @@ func (s *Set) original(p place) (*original, error) {
 	old := &original{place: p}
 	file, err := p.open()
 	if errors.Is(err, fs.ErrNotExist) {
-		if old.missing = err; p.zone == inSession {
+		if old.missing = true; p.zone == inSession {
 			old.mode = 0o600
 		}
 		return old, nil
