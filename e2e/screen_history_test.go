@@ -14,14 +14,21 @@ import (
 	"github.com/staple/staple/internal/sample"
 )
 
-// holds reports whether any file in Staple's folder has this text.
-func (w *world) holds(text string) (found bool) {
+// holds reports whether a file in Staple's folder, of those whose name has
+// this ending, has this text.
+func (w *world) holds(ending, text string) (found bool) {
 	_ = filepath.WalkDir(w.data, func(path string, _ fs.DirEntry, _ error) error {
 		data, _ := os.ReadFile(path) // a folder, or a file that was just replaced
-		found = found || bytes.Contains(data, []byte(text))
+		found = found || strings.HasSuffix(path, ending) && bytes.Contains(data, []byte(text))
 		return nil
 	})
 	return found
+}
+
+// awaitDraft waits until a draft has its final name, which a half-written one has not.
+func (w *world) awaitDraft(words string) {
+	w.t.Helper()
+	w.awaitDisk("the draft", func() bool { return w.holds(".json", words) })
 }
 
 // awaitDisk waits for what the screen cannot show: a write in the background.
@@ -43,7 +50,7 @@ func TestDraftIsBackAfterAKill(t *testing.T) {
 	term.WaitFor("1 of 10 files")
 	term.WaitGone("preparing")
 	term.Type("ten minutes of thought")
-	w.awaitDisk("the draft", func() bool { return w.holds("ten minutes of thought") })
+	w.awaitDraft("ten minutes of thought")
 	term.Kill()
 	if err := os.Remove(shot); err != nil {
 		t.Fatal(err)
@@ -58,7 +65,7 @@ func TestDraftIsBackAfterAKill(t *testing.T) {
 	}
 
 	term.Type("a second thought")
-	w.awaitDisk("the draft", func() bool { return w.holds("a second thought") })
+	w.awaitDraft("a second thought")
 	term.Kill()
 	w.screen("-c").WaitFor("OK.", "│ a second thought")
 }
@@ -119,7 +126,7 @@ func TestRenameArchiveForkAndDelete(t *testing.T) {
 	term.Press("enter")
 	term.WaitFor("Second answer.", idle)
 	term.Type("an unsent secret")
-	w.awaitDisk("the draft", func() bool { return w.holds("an unsent secret") })
+	w.awaitDraft("an unsent secret")
 	term.Press("ctrl+r")
 	term.WaitFor("› first question")
 	term.Press("ctrl+x")
@@ -131,7 +138,7 @@ func TestRenameArchiveForkAndDelete(t *testing.T) {
 	term.WaitFor("› Branch", "archived")
 	term.Press("esc")
 	term.WaitFor("What shall we work on?")
-	w.awaitDisk("the words to go", func() bool { return !w.holds("a private remark") && !w.holds("an unsent secret") })
+	w.awaitDisk("the words to go", func() bool { return !w.holds("", "a private remark") && !w.holds("", "an unsent secret") })
 }
 
 func TestGalleryLeadsBackToAnImage(t *testing.T) {

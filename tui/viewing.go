@@ -17,25 +17,29 @@ import (
 )
 
 // viewing is the file viewer as a layer.
-type viewing struct{ model *viewer.Model }
+type viewing struct {
+	model *viewer.Model
+	work  tea.Cmd // what the last View called for
+}
 
-func (v viewing) Update(msg tea.Msg) (tea.Cmd, bool) {
+func (v *viewing) Update(msg tea.Msg) (tea.Cmd, bool) {
 	cmd := v.model.Update(msg)
 	return cmd, v.model.Closed()
 }
 
-func (v viewing) View(c widget.Canvas) widget.Frame {
+func (v *viewing) View(c widget.Canvas) widget.Frame {
 	v.model.SetSize(c.Width, c.Height)
 	v.model.SetTheme(*c.Theme)
+	v.work = v.model.Cmd() // which also takes in a picture that has become ready
 	return widget.Frame{Lines: strings.Split(v.model.View(), "\n")}
 }
 
-func (v viewing) Load() tea.Cmd { return v.model.Cmd() }
+func (v *viewing) Load() tea.Cmd { return v.work }
 
 func (c *chat) showViewer(fetch transcript.Fetch, files []wire.Part, at int) *viewer.Model {
 	model := viewer.New(*c.theme, c.pictures, fetch, files, at)
 	model.Folder = c.Directory
-	c.layers.show(viewing{model})
+	c.layers.show(&viewing{model: model})
 	return model
 }
 
