@@ -37,6 +37,9 @@ func (t *turn) runCall(ctx context.Context, index int, p wire.Part, approved *to
 		t.reply.set(index, failed(p, fmt.Sprintf("There is no tool %q now. The tools are: %s.", p.Tool(), available)))
 		return nil
 	}
+	if err := t.follow(ctx); err != nil {
+		return err
+	}
 	call := tools.Call{ID: p.ToolCallID, Input: p.Input, Mode: t.req.Mode, Approved: approved}
 	call.Always = approved != nil && approved.AllowAlways && p.Approval.Always
 	review, err := tool.Review(ctx, call)

@@ -224,6 +224,10 @@ func (c *chat) Sync(context.Context) error {
 	return c.syncErr
 }
 
+func (c *chat) Settings(context.Context) (model.Model, string, wire.Mode, error) {
+	return nil, "", "", nil
+}
+
 func (c *chat) Queued(context.Context) ([]wire.Message, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -85,6 +85,9 @@ type Journal interface {
 	// Queued lists the user rows that no turn has taken. It is asked before each
 	// step and before ending; a wire.ReceiptPart with their ids claims them.
 	Queued(ctx context.Context) ([]wire.Message, error)
+	// Settings gives what the user has chosen since the turn began. It is asked
+	// before each step and each tool call; a zero value changes nothing.
+	Settings(ctx context.Context) (m model.Model, effort string, mode wire.Mode, err error)
 	// Measured reports what one model call used.
 	Measured(tokens wire.Tokens, costUSD float64, context wire.Context)
 }

@@ -48,9 +48,6 @@ func (t *turn) loadState() {
 	if t.state.Staged == nil {
 		t.state.Staged = map[string]stagedMessage{}
 	}
-	if name := t.Model.Name(); t.state.Learnt.Model != name {
-		t.state.Learnt = learnt{Model: name}
-	}
 }
 
 func (t *turn) saveState() error {

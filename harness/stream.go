@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/harness/uistream"
 	"github.com/staple/staple/wire"
 )
@@ -121,5 +122,9 @@ func (j memoryJournal) Measured(tokens wire.Tokens, _ float64, _ wire.Context) {
 }
 
 func (memoryJournal) Sync(context.Context) error { return nil }
+
+func (memoryJournal) Settings(context.Context) (model.Model, string, wire.Mode, error) {
+	return nil, "", "", nil
+}
 
 func (memoryJournal) Queued(context.Context) ([]wire.Message, error) { return nil, nil }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/staple/staple/harness/prompt"
 	"github.com/staple/staple/wire"
 )
 
@@ -43,5 +42,5 @@ func modeNote(mode wire.Mode) wire.Part {
 	if mode == wire.ApprovePlan {
 		text = "Plan mode is on: nothing can be changed. Investigate, then answer with a plan for the user to approve."
 	}
-	return wire.Note{Text: text, IDs: []string{string(mode)}}.Part(prompt.ModePart)
+	return wire.Note{Text: text, IDs: []string{string(mode)}}.Part(wire.ModePart)
 }

@@ -24,7 +24,7 @@ const maxSteps = 1000
 //	            │                          └─ drop, compact, forget             │
 //	            └───────────────────────────────────────────────────────────────┘
 type turn struct {
-	*Harness
+	Harness  // a copy, since Model may change between steps
 	req      Request
 	reply    *reply
 	messages []wire.Message // the conversation; the reply's entry is brought up to date by history
@@ -41,7 +41,7 @@ type turn struct {
 
 func newTurn(h *Harness, req Request, j Journal) *turn {
 	req.Mode = cmp.Or(req.Mode, wire.ApproveAuto)
-	t := &turn{Harness: h, req: req, messages: slices.Clone(req.Messages), notices: map[string]string{}, told: map[string]bool{}}
+	t := &turn{Harness: *h, req: req, messages: slices.Clone(req.Messages), notices: map[string]string{}, told: map[string]bool{}}
 	t.at = slices.IndexFunc(t.messages, func(m wire.Message) bool { return m.ID == req.ReplyID && m.Role == wire.Assistant })
 	if t.at < 0 {
 		t.at = len(t.messages)
@@ -89,7 +89,7 @@ func (t *turn) open(ctx context.Context) (err error) {
 	if t.state.System == "" {
 		t.state.System, t.changed = t.systemPrompt(), true
 	}
-	t.builder = prompt.Builder{Model: t.Model.Name(), System: t.state.System, Copies: t.Copies, Open: t.openFile}
+	t.builder = prompt.Builder{System: t.state.System, Copies: t.Copies, Open: t.openFile}
 	if t.Copies == nil {
 		t.builder.Copies = prompt.NewCopies(t.private(copiesDir))
 	}
@@ -100,7 +100,7 @@ func (t *turn) open(ctx context.Context) (err error) {
 			}
 		}
 	}
-	return nil
+	return t.follow(ctx)
 }
 
 // offerTools adds any new tool to the conversation's list. A listed tool
@@ -141,6 +141,22 @@ func (t *turn) steps(ctx context.Context) error {
 	return fmt.Errorf("stopped after %d steps; send a message to carry on", maxSteps)
 }
 
+// follow takes up the model, effort and mode that the user has chosen since.
+func (t *turn) follow(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	m, effort, mode, err := t.reply.journal.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	t.Model, t.req.Effort, t.req.Mode = cmp.Or(m, t.Model), cmp.Or(effort, t.req.Effort), cmp.Or(mode, t.req.Mode)
+	if t.builder.Model = t.Model.Name(); t.state.Learnt.Model != t.builder.Model {
+		t.state.Learnt = learnt{Model: t.builder.Model}
+	}
+	return nil
+}
+
 // takeQueued claims the rows that were sent during the turn.
 func (t *turn) takeQueued(ctx context.Context) (bool, error) {
 	rows, err := t.reply.queued(ctx)
@@ -175,6 +191,9 @@ func (t *turn) takeQueued(ctx context.Context) (bool, error) {
 
 // step makes one model call succeed, and reports whether another is due.
 func (t *turn) step(ctx context.Context) (due bool, err error) {
+	if err := t.follow(ctx); err != nil {
+		return false, err
+	}
 	t.offerTools(ctx)
 	var tried remedies
 	for {

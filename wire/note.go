@@ -12,13 +12,18 @@ const (
 	// RetryPart says that a model call failed and is tried again at Until.
 	RetryPart = "data-retry"
 	// DroppedPart takes the files in URLs out of the model's view, for the
-	// reason in Text. IDs names a user row to hand back to the composer.
+	// reason in Text: in a System row every appearance of each, and in a reply
+	// one for each listing. IDs names a user row to hand back to the composer;
+	// with no URLs, that whole row leaves the view.
 	DroppedPart = "data-dropped"
 	// CompactionPart holds in Text the summary that replaces, for the model,
 	// everything before it.
 	CompactionPart = "data-compaction"
 	// ForgetPart records that no reasoning before it is replayed.
 	ForgetPart = "data-forget"
+	// ModePart records that plan mode began or ended. The model reads its Text,
+	// and IDs holds the new Mode.
+	ModePart = "data-mode"
 	// UndoPart records that the file changes of the turns in IDs were taken
 	// back. Both the user and the model read its Text.
 	UndoPart = "data-undo"

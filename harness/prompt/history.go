@@ -13,10 +13,6 @@ import (
 	"github.com/staple/staple/wire"
 )
 
-// ModePart records that plan mode began or ended. The model reads its Text,
-// and its IDs hold the new mode.
-const ModePart = "data-mode"
-
 // UserCall begins the call id of a command that the user ran, not the model.
 const UserCall = "user_"
 

@@ -130,7 +130,7 @@ func (r *reader) note(by wire.Role, p wire.Part) {
 		}
 	case wire.UndoPart:
 		r.add(&entry{kind: aside, text: "[The user undid file changes. " + note.Text + "]"})
-	case ModePart:
+	case wire.ModePart:
 		r.add(&entry{kind: aside, text: "[" + note.Text + "]", mode: wire.Mode(strings.Join(note.IDs, ""))})
 	case wire.DroppedPart:
 		if len(note.URLs) == 0 {
