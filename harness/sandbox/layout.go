@@ -54,6 +54,11 @@ func (b *Box) layout(ctx context.Context, c Command, found survey) (*layout, err
 		l.add(writable, b.Project)
 	}
 	for _, path := range b.Hidden {
+		// Staple may create a missing one at any moment, which a sweep would take
+		// for planting. So the folder that it will be in is closed instead.
+		if parent := Existing(path); parent != path && parent != b.Project {
+			l.restrict(readable, parent)
+		}
 		l.restrict(hidden, path)
 	}
 	for _, path := range slices.Concat(b.Credentials(), found.sockets, hostSockets()) {

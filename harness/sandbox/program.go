@@ -52,6 +52,14 @@ func Real(path string) string {
 	return filepath.Join(path, missing)
 }
 
+// Existing is path if it exists, or else the nearest folder above it that does.
+func Existing(path string) string {
+	for !exists(path) && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return path
+}
+
 // Home is the user's home folder with its links resolved, or "".
 func Home() string {
 	home, _ := os.UserHomeDir()

@@ -58,10 +58,7 @@ func (s *Set) locate(path string, mode wire.Mode) (place, error) {
 	case s.box.Confined:
 		return p, s.refusal(path)
 	default:
-		p.zone, p.base = outside, filepath.Dir(p.path)
-		for !exists(p.base) && p.base != filepath.Dir(p.base) {
-			p.base = filepath.Dir(p.base)
-		}
+		p.zone, p.base = outside, sandbox.Existing(filepath.Dir(p.path))
 	}
 	p.path = p.base + p.path[len(p.base):] // base as we spell it, where case is ignored
 	return p, nil

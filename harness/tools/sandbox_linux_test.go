@@ -110,6 +110,20 @@ func TestCommandsReadNoSecrets(t *testing.T) {
 	b.contains(b.asks("shell", input{Command: "cat ~/.ssh/id_ed25519"}).Reason, ".ssh")
 }
 
+func TestStaplesOwnFilesInTheProjectAreNeitherPlantedNorSwept(t *testing.T) {
+	b := sandboxed(t, func(w *tools.Workspace) {
+		w.Session = filepath.Join(w.Project, ".staple", "session")
+		w.Hidden = append(w.Hidden, filepath.Join(w.Project, ".staple", "config.toml"), filepath.Join(w.Project, ".staple", "drafts"))
+	})
+	b.asks("shell", input{Command: "touch .staple/config.toml"})
+	b.run("shell", input{Background: true, Command: "sleep 600"})
+	b.put(".staple/drafts/a", "typed meanwhile")
+	b.run("shell", input{Stop: 1})
+	if b.equal(b.get(".staple/drafts/a"), "typed meanwhile"); b.exists(".staple/config.toml") {
+		t.Error("the config was planted")
+	}
+}
+
 func TestCommandsHaveNoTerminalOrPrivilege(t *testing.T) {
 	b := sandboxed(t)
 	b.contains(b.output("grep -E 'CapEff|NoNewPrivs' /proc/self/status; echo tty=$(cut -d' ' -f7 /proc/self/stat); : </dev/tty"),
