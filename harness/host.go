@@ -94,6 +94,7 @@ func (l *Local) Open(_ context.Context, sessionID string) (Session, error) {
 				Rules: l.Rules, Hidden: hidden, Secrets: l.Secrets, Confined: l.Confined,
 			}),
 		}
+		s.WithoutGit = l.Confined
 		s.ctx, s.cancel = context.WithCancel(context.Background())
 		if l.open == nil {
 			l.open = map[string]*localSession{}

@@ -66,7 +66,9 @@ func (l *Log) scan(ctx context.Context, s *store, afterRun bool) ([]update, erro
 	l.tree.arm(l.project)
 	sc := &scanner{Log: l, store: s, afterRun: afterRun, room: maxStoreBytes}
 	if len(l.tree.folders) == 0 && !afterRun {
-		sc.index, sc.room = readIndex(ctx, l.project), maxFirstBytes
+		if sc.room = maxFirstBytes; !l.WithoutGit {
+			sc.index = readIndex(ctx, l.project)
+		}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -27,6 +27,11 @@ const cancelGrace = 25 * time.Millisecond
 // A Log is the record of one conversation. It is safe for concurrent use, also
 // by several processes.
 type Log struct {
+	// WithoutGit copies every file, and takes none from git. Set it where the
+	// project's owner may not read the machine: a repository can name another's
+	// objects as its own.
+	WithoutGit bool
+
 	project, dir string
 	skip         map[string]bool // paths from the project
 	history      history

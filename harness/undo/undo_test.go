@@ -244,6 +244,16 @@ func TestCommittedFilesAreNotCopiedAndNothingConfiguredRuns(t *testing.T) {
 	}
 }
 
+func TestWithoutGitTheRepositorySuppliesNothing(t *testing.T) {
+	p := newProject(t, "seq 20000 > big; sleep 0.05"+commit)
+	p.log.WithoutGit = true
+	p.log.Prepare(context.Background())
+	before := p.sh("cat big; rm -rf .git")
+	p.tool("t", "rm big")
+	p.revert("t")
+	equal(t, p.sh("cat big"), before)
+}
+
 func TestRevertDoesNotFollowALinkOutOfTheProject(t *testing.T) {
 	p := newProject(t, "mkdir d; echo old > d/f")
 	outside := t.TempDir()
