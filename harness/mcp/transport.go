@@ -15,6 +15,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/staple/staple/harness/internal/group"
 	"github.com/staple/staple/harness/sandbox"
 )
 
@@ -64,13 +65,13 @@ func (l *link) program(path, dir string) (sdk.Transport, func() string) {
 	}
 	printed := &tail{}
 	cmd.Stderr, cmd.WaitDelay = printed, exitGrace
-	cmd.Cancel = func() error { return killAll(cmd.Process) }
-	detach(cmd)
+	cmd.Cancel = func() error { return group.Kill(cmd.Process) }
+	cmd.SysProcAttr = group.Own()
 	return &sdk.CommandTransport{Command: cmd, TerminateDuration: exitGrace}, func() string {
 		spare()
 		kill()
 		if cmd.Process != nil {
-			_ = killAll(cmd.Process) // usually nothing is left
+			_ = group.Kill(cmd.Process) // usually nothing is left
 		}
 		return printed.String()
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/staple/staple/harness/internal/group"
 )
 
 // A loopback is the network of one conversation's commands. Each has its own
@@ -47,7 +49,7 @@ func (n *loopback) hold(bwrap, project string) []string {
 		return nil
 	}
 	holder := exec.Command(bwrap, "--unshare-user", "--unshare-net", "--dev-bind", "/", "/", "/bin/sh", "-c", "echo $$; read _")
-	holder.Env, holder.SysProcAttr = []string{}, ownGroup()
+	holder.Env, holder.SysProcAttr = []string{}, group.Own()
 	input, inErr := holder.StdinPipe()
 	output, outErr := holder.StdoutPipe()
 	if inErr != nil || outErr != nil || holder.Start() != nil {

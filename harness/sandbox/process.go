@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"slices"
 	"time"
+
+	"github.com/staple/staple/harness/internal/group"
 )
 
 // Once a command is dead its output and the sweep are waited for only briefly,
@@ -43,9 +45,9 @@ func start(ctx context.Context, argv []string, dir string, env []string, output 
 	}
 	r, w, err := os.Pipe()
 	if err == nil {
-		cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = dir, w, w, ownGroup()
+		cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = dir, w, w, group.Own()
 		cmd.Env = slices.Concat(env, []string{"PWD=" + dir})
-		cmd.Cancel = func() error { return killGroup(cmd.Process) }
+		cmd.Cancel = func() error { return group.Kill(cmd.Process) }
 		err = cmd.Start()
 		w.Close()
 	}
@@ -68,8 +70,8 @@ func start(ctx context.Context, argv []string, dir string, env []string, output 
 // Wait returns once the command has ended and its output is written. Whatever
 // it left running is killed.
 func (p *Process) Wait() Exit {
-	_ = p.cmd.Wait()             // the exit code says it all
-	_ = killGroup(p.cmd.Process) // it fails if nothing is left
+	_ = p.cmd.Wait()              // the exit code says it all
+	_ = group.Kill(p.cmd.Process) // it fails if nothing is left
 	p.lifeline.Close()
 	p.drain()
 	exit := Exit{Code: exitCode(p.cmd.ProcessState)}

@@ -25,11 +25,6 @@ func tethered(ctx context.Context, argv []string) (*exec.Cmd, io.Closer, error) 
 	return cmd, lifeline, nil
 }
 
-// ownGroup is a new session, which has no terminal to read from or type into.
-func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
-
-func killGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGKILL) }
-
 func exitCode(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return 128 + int(status.Signal())

@@ -9,11 +9,13 @@ const seatbeltProgram = "/usr/bin/sandbox-exec"
 
 // seatbeltBase denies everything, then allows what any build needs. It leaves
 // out the services that would act for a command: the keychain, DNS, launchd,
-// Launch Services, Apple events and the pasteboard.
+// Launch Services, Apple events and the pasteboard. "deny default" does not
+// cover process-info, which shows other processes' variables.
 const seatbeltBase = `(version 1)
 (deny default)
 (allow process-exec process-fork)
 (allow signal (target same-sandbox))
+(deny process-info*)
 (allow process-info* (target same-sandbox))
 (allow sysctl-read)
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
