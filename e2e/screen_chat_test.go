@@ -220,3 +220,26 @@ func TestRefusedFileComesBackToTheComposer(t *testing.T) {
 	term.WaitFor(idle)
 	w.exchange(term, "hello", "Hello again.")
 }
+
+func TestChipIsViewedAndCroppedWithTheMouse(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	term := w.screen("-a", w.write("wide.png", sample.PNG(1000, 560)))
+	term.WaitFor("▣ wide.png")
+	term.Click(term.Locate("wide.png"))
+	term.WaitFor("1000×560")
+	term.Press("enter")
+	term.WaitFor("zoom", "▀")
+	term.Press("esc")
+	term.WaitFor("╭")
+	term.Type("c")
+	term.WaitGone("╭")
+	term.Drag(30, 8, 60, 16)
+	term.Type("c")
+	term.Press("enter")
+	term.WaitFor("╭", "▣ wide.png")
+	w.exchange(term, "just this part", "Seen.")
+	if file := w.journal()[0].Files()[0]; file.Width < 100 || file.Width > 500 {
+		t.Errorf("the image that was sent is %d wide", file.Width)
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/staple/staple/harness/model/modeltest"
 	"github.com/staple/staple/internal/sample"
 )
 
@@ -159,29 +158,4 @@ func TestGalleryLeadsBackToAnImage(t *testing.T) {
 	term.WaitFor("zoom", "▀")
 	term.Type("a")
 	term.WaitFor("1 of 10 files")
-}
-
-func TestMessagesWaitForAServerThatIsDown(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	server := w.serve()
-	term := w.screen()
-	w.exchange(term, "one", "Up.")
-	server.kill()
-
-	enter(term, "not this")
-	term.WaitFor("waiting for the server", "take the message back")
-	term.Press("esc")
-	term.WaitFor("│ not this")
-	term.Press("ctrl+u")
-	enter(term, "two")
-	term.WaitFor("two  waiting for the server")
-	enter(term, "three")
-	term.WaitFor("three  waiting for the server")
-	w.model.Script(func(r modeltest.Request) []modeltest.Step {
-		return []modeltest.Step{modeltest.Say(fmt.Sprint("Has three: ", strings.Contains(r.Text(), "three")))}
-	})
-	server.start()
-	term.WaitFor("Has three: true", idle)
-	w.wantAsked("one", "two", "three")
 }

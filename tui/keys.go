@@ -136,9 +136,10 @@ func (c *chat) escape() tea.Cmd {
 	return c.notice.say("Esc again takes back file changes.")
 }
 
-// interrupt leaves alone a turn that another terminal runs: it is also how one quits.
+// interrupt is also how one quits, so it leaves alone a turn that another
+// terminal runs, and one that cannot be reached.
 func (c *chat) interrupt() tea.Cmd {
-	if !c.watching() {
+	if c.outbox.stalled() || !c.watching() && c.unreachable() == nil {
 		if cmd, halted := c.halt(); halted {
 			return cmd
 		}
