@@ -67,7 +67,7 @@ func (t *headlessTurn) follow(ctx context.Context) error {
 		if client.Passing(err) && t.client.Remote() {
 			warn("%v; trying again", err)
 		} else if err != nil {
-			return err
+			return errors.Join(err, t.printer.words(t.printer.begun, true)) // so that the error has a line of its own
 		}
 	}
 	if err := t.write(ctx, true); err != nil {

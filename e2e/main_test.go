@@ -24,6 +24,9 @@ var binary string
 func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
 func buildAndRun(m *testing.M) int {
+	if binary = os.Getenv("STAPLE_TEST_BINARY"); binary != "" { // an installed one, say
+		return m.Run()
+	}
 	dir, err := os.MkdirTemp("", "staple-e2e")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

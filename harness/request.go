@@ -44,6 +44,9 @@ func ReadRequest(r *http.Request) (Request, error) {
 	if err != nil || wire.Unmarshal(body, &fields) != nil {
 		return Request{}, wire.Invalid(`the body must be a JSON object, or a form with one in the field "chat"`)
 	}
+	if err := wire.CheckDepth(body); err != nil {
+		return Request{}, err
+	}
 	if wire.Unmarshal(fields["id"], &req.SessionID) != nil || req.SessionID == "" {
 		return Request{}, wire.Invalid("id must be the chat's id")
 	}

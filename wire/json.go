@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"reflect"
 	"strconv"
@@ -21,10 +22,29 @@ func Decode(body []byte, req Request) error {
 	if err := json.Unmarshal(body, req, json.RejectUnknownMembers(true)); err != nil {
 		return explain(err)
 	}
-	if err := refuseNull(body); err != nil {
+	if err := cmp.Or(refuseNull(body), CheckDepth(body)); err != nil {
 		return err
 	}
 	return req.Validate()
+}
+
+// maxDepth is far more than real JSON nests, and far less than the 10,000 at
+// which Marshal gives up, so a value that passes can be put inside any other.
+const maxDepth = 200
+
+// CheckDepth refuses JSON that nests too deeply to keep. Whatever takes raw JSON
+// from outside must call it. It does not check the syntax.
+func CheckDepth(data []byte) error {
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxDepth {
+		return nil
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for err := error(nil); err == nil; _, err = dec.ReadToken() {
+		if dec.StackDepth() > maxDepth {
+			return Invalid("the JSON nests more than %d levels deep", maxDepth)
+		}
+	}
+	return nil
 }
 
 // Marshal is the JSON of a wire value. Nil slices become [], and bad UTF-8,

@@ -173,3 +173,18 @@ func FuzzRequests(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyRealNestingCountsTowardsTheDepth(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	for text, sound := range map[string]bool{
+		nested(200):                                  true,
+		nested(201):                                  false,
+		`"` + nested(999) + `"`:                      true,
+		"[" + strings.Repeat("[],", 999) + "1]":      true,
+		"{\"a\":\"\xff\",\"a\":" + nested(999) + "}": false,
+	} {
+		if err := wire.CheckDepth([]byte(text)); (err == nil) != sound {
+			t.Errorf("%.20q: %v", text, err)
+		}
+	}
+}

@@ -131,7 +131,11 @@ func (l *link) list(ctx context.Context, session *sdk.ClientSession) error {
 		if err != nil {
 			return err
 		}
-		if offered = append(offered, newTool(l, t)); len(offered) == maxListed {
+		next := newTool(l, t)
+		if err := wire.CheckDepth(next.spec.Schema); err != nil {
+			return fmt.Errorf("the schema of %s: %w", next.spec.Name, err)
+		}
+		if offered = append(offered, next); len(offered) == maxListed {
 			break
 		}
 	}

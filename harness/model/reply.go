@@ -92,10 +92,10 @@ func (d *draft) end(replay []byte) {
 }
 
 // input is a call's arguments in the compact form that storing them leaves
-// alone, or nil if they are not a JSON object.
+// alone, or nil if they are not a JSON object that can be kept.
 func (d *draft) input() json.RawMessage {
 	value := jsontext.Value(d.text.String())
-	if value.Kind() != '{' || !value.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
+	if value.Kind() != '{' || wire.CheckDepth(value) != nil || !value.IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
 		return nil
 	}
 	return wire.Marshal(value)

@@ -31,8 +31,9 @@ const (
 
 // engine is PDFium as WebAssembly: it sees no file and prints nothing.
 var engine = sync.OnceValues(func() (pdfium.Pool, error) {
+	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
 	return webassembly.Init(webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+		Context:  experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(newMemory)),
 		MaxTotal: maxReaders,
 		FSConfig: wazero.NewFSConfig(),
 		Stdout:   io.Discard,
