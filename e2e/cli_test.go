@@ -216,6 +216,6 @@ func TestSettingsNameProvidersAndNoProjectFileIsRead(t *testing.T) {
 	if report := w.try("", "doctor").stdout; !strings.Contains(report, "mine/small") || !strings.Contains(report, "sandbox") {
 		t.Errorf("the doctor says:\n%s", report)
 	}
-	w.write("../staple/config.toml", []byte("modle = 1"))
-	w.fails(1, "modle is not a setting", "run", "hi")
+	w.write("../staple/config.toml", []byte("flavour = 1"))
+	w.fails(1, "flavour is not a setting", "run", "hi")
 }

@@ -192,6 +192,8 @@ func TestEscapeStopsATurnAndTheUsersOwnCommand(t *testing.T) {
 	term.Press("esc")
 	term.WaitFor("Stopped.", idle)
 
+	enter(term, "!echo $((6*6)) ended")
+	term.WaitFor("● shell", "36 ended", idle)
 	enter(term, "!echo $((6*7)) begun; sleep 600")
 	term.WaitFor("42 begun")
 	term.Press("esc")

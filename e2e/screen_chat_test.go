@@ -215,7 +215,9 @@ func TestRefusedFileComesBackToTheComposer(t *testing.T) {
 	term.Paste(w.write("odd.png", sample.PNG(64, 48)))
 	term.WaitFor("1 of 10 files")
 	enter(term, "look at this")
-	term.WaitFor("Could not process image", "│ look at this", "1 of 10 files", "esc esc clear")
+	if screen := term.WaitFor("Could not process image", "│ look at this", "1 of 10 files", "esc esc clear"); strings.Count(screen, "was refused") != 1 {
+		t.Errorf("want the refusal once:\n%s", screen)
+	}
 	term.Press("ctrl+c")
 	term.WaitFor(idle)
 	w.exchange(term, "hello", "Hello again.")

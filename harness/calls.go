@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/staple/staple/encode"
-	"github.com/staple/staple/harness/prompt"
 	"github.com/staple/staple/harness/tools"
 	"github.com/staple/staple/wire"
 )
@@ -133,7 +132,7 @@ func (t *turn) runCommand(ctx context.Context) error {
 	}
 	shell := t.session.Tools[at]
 	p := wire.Part{
-		Type: toolType("shell"), State: wire.InputAvailable, ToolCallID: prompt.UserCall + rand.Text(),
+		Type: toolType("shell"), State: wire.InputAvailable, ToolCallID: wire.UserCall + rand.Text(),
 		Title: t.req.Command, Input: wire.Marshal(map[string]string{"command": t.req.Command}),
 	}
 	index := t.reply.add(p)

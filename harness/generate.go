@@ -95,7 +95,7 @@ func (r *recorder) begin(block model.Block) wire.Part {
 	switch block.Kind {
 	case model.Call:
 		id := block.CallID
-		if id == "" || strings.HasPrefix(id, prompt.UserCall) || findCall(r.reply.snapshot(), id) >= 0 {
+		if id == "" || strings.HasPrefix(id, wire.UserCall) || findCall(r.reply.snapshot(), id) >= 0 {
 			id = "call_" + rand.Text()
 		}
 		return wire.Part{Type: toolType(block.Name), State: wire.InputStreaming, ToolCallID: id}

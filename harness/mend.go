@@ -187,7 +187,7 @@ func (t *turn) probe(ctx context.Context, blocks ...model.Block) (*model.Error, 
 func (t *turn) dropCulprits(view *prompt.View, culprits []culprit) error {
 	var rows, reasons []string
 	for _, c := range culprits {
-		note := wire.Note{Text: fmt.Sprintf("%s was refused by %s: %s", c.file.Name, t.Model.Name(), oneLine(c.why))}
+		note := wire.Note{Text: fmt.Sprintf("%s was refused (%s)", c.file.Name, oneLine(c.why))}
 		for _, f := range view.Files {
 			if f.Ref == c.file.Ref {
 				note.URLs = append(note.URLs, f.Ref)

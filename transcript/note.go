@@ -19,6 +19,9 @@ func Remark(part wire.Part) string {
 	case wire.ErrorPart:
 		fallback = "The turn failed."
 	case wire.DroppedPart:
+		if part.Note().IDs != nil { // the turn fails with the same words
+			return ""
+		}
 		fallback = "A file was taken out of the model's view."
 	case wire.UndoPart:
 		fallback = "File changes were undone."

@@ -1,6 +1,8 @@
 package transcript
 
 import (
+	"strings"
+
 	"github.com/staple/staple/transcript/markdown"
 	"github.com/staple/staple/wire"
 )
@@ -79,7 +81,7 @@ func (s *section) expands() bool {
 
 // open reports whether s shows its body. The user's own command does at first.
 func (m *Model) open(s *section) bool {
-	return !s.expands() || s.toggled != (m.detail || s.row.Role != wire.Assistant && s.content().IsTool())
+	return !s.expands() || s.toggled != (m.detail || strings.HasPrefix(s.content().ToolCallID, wire.UserCall))
 }
 
 // blocks counts the blocks of s, and brings its body up to date.

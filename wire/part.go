@@ -14,6 +14,9 @@ const (
 	StepPart      = "step-start" // one for each model call
 )
 
+// UserCall begins the call id of a command that the user ran, not the model.
+const UserCall = "user_"
+
 // A State is how far a text, reasoning or tool part has come.
 type State string
 

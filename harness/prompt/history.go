@@ -13,9 +13,6 @@ import (
 	"github.com/staple/staple/wire"
 )
 
-// UserCall begins the call id of a command that the user ran, not the model.
-const UserCall = "user_"
-
 // A History is a conversation with its notes applied: what the model knows,
 // in the order it learned it.
 type History struct {

@@ -95,7 +95,7 @@ func (r *reader) reply(m wire.Message) {
 		switch {
 		case p.Type == wire.StepPart:
 			r.open = nil
-		case p.IsTool() && strings.HasPrefix(p.ToolCallID, UserCall):
+		case p.IsTool() && strings.HasPrefix(p.ToolCallID, wire.UserCall):
 			r.add(&entry{kind: aside, text: userCommand(p)})
 		case p.Type == wire.TextPart || p.Type == wire.ReasoningPart || p.IsTool():
 			r.stepPart(p)
