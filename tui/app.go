@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/staple/staple/internal/picture"
 	"github.com/staple/staple/internal/theme"
@@ -35,19 +34,13 @@ type app struct {
 
 func newApp(ctx context.Context, cfg Config) *app {
 	a := &app{
-		canvas:   widget.Canvas{Theme: new(theme.New(!saysLight(cfg.Environ))), Width: usualWidth, Height: usualHeight},
+		canvas:   widget.Canvas{Theme: new(theme.On(theme.Unknown)), Width: usualWidth, Height: usualHeight},
 		pictures: picture.New(cfg.Environ),
 		layers:   &layers{},
 		view:     tea.View{AltScreen: true, ReportFocus: true, MouseMode: tea.MouseModeCellMotion},
 	}
 	a.chat = newChat(ctx, cfg, a.canvas.Theme, a.pictures, a.layers)
 	return a
-}
-
-// saysLight reads COLORFGBG, which some terminals set, for the frames before the terminal answers.
-func saysLight(environ uv.Environ) bool {
-	colours := environ.Getenv("COLORFGBG")
-	return strings.HasSuffix(colours, ";15") || strings.HasSuffix(colours, ";7")
 }
 
 func (a *app) Init() tea.Cmd {
@@ -69,8 +62,8 @@ func (a *app) route(msg tea.Msg) tea.Cmd {
 	case tea.WindowSizeMsg:
 		a.canvas = a.canvas.Sized(max(msg.Width, leastWidth), max(msg.Height, leastHeight))
 	case tea.BackgroundColorMsg:
-		if msg.IsDark() != a.canvas.Dark {
-			a.canvas.Theme = new(theme.New(msg.IsDark()))
+		if th := theme.New(msg.IsDark()); th.Background != a.canvas.Background {
+			a.canvas.Theme = &th
 			a.chat.setTheme(a.canvas.Theme)
 		}
 	case tea.FocusMsg: // the desktop may have turned dark or light meanwhile

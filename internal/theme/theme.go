@@ -6,7 +6,7 @@ import "charm.land/lipgloss/v2"
 // A Theme styles text by what it means. With NO_COLOR the colours are dropped
 // on output, so no meaning may rest on colour alone.
 type Theme struct {
-	Dark bool
+	Background Background
 
 	Dim      lipgloss.Style // hints and metadata
 	Strong   lipgloss.Style
@@ -19,22 +19,40 @@ type Theme struct {
 	Selected lipgloss.Style
 }
 
-// New is the theme for a dark or a light background. Its colours come from the
-// 256-colour cube, which terminals do not redefine.
-func New(dark bool) Theme {
-	colour := func(onLight, onDark string) lipgloss.Style {
-		return lipgloss.NewStyle().Foreground(lipgloss.LightDark(dark)(lipgloss.Color(onLight), lipgloss.Color(onDark)))
+// A Background is what the text is drawn on.
+type Background int
+
+// The backgrounds. Some terminals, and tmux before 3.4, never say which they have.
+const (
+	Unknown Background = iota // gets mid-tones, which can be read on both
+	Light
+	Dark
+)
+
+// On is the theme for a background. Its colours come from the 256-colour cube,
+// which terminals do not redefine.
+func On(background Background) Theme {
+	colour := func(byBackground ...string) lipgloss.Style {
+		return lipgloss.NewStyle().Foreground(lipgloss.Color(byBackground[background]))
 	}
 	return Theme{
-		Dark:     dark,
-		Dim:      colour("242", "246"),
-		Strong:   lipgloss.NewStyle().Bold(true),
-		Accent:   colour("25", "75"),
-		Good:     colour("28", "114"),
-		Warn:     colour("130", "215"),
-		Bad:      colour("160", "203"),
-		Code:     colour("90", "182"),
-		Border:   colour("248", "240"),
-		Selected: lipgloss.NewStyle().Reverse(true),
+		Background: background,
+		Dim:        colour("244", "242", "246"),
+		Strong:     lipgloss.NewStyle().Bold(true),
+		Accent:     colour("32", "25", "75"),
+		Good:       colour("64", "28", "114"),
+		Warn:       colour("166", "130", "215"),
+		Bad:        colour("196", "160", "203"),
+		Code:       colour("133", "90", "182"),
+		Border:     colour("244", "248", "240"),
+		Selected:   lipgloss.NewStyle().Reverse(true),
 	}
+}
+
+// New is the theme for a background that is known to be dark, or light.
+func New(dark bool) Theme {
+	if dark {
+		return On(Dark)
+	}
+	return On(Light)
 }
