@@ -38,6 +38,7 @@ const (
 type modelCopy struct {
 	Pieces    []piece
 	Unread    []int  `json:",omitzero"` // pages that gave nothing
+	Failure   string `json:",omitzero"` // why there are no pieces; it is kept, since finding out can take half a minute
 	Unchanged bool   // the one piece is the source itself, which is not stored again
 	Sum       uint32 // of the stored pieces
 }
@@ -137,8 +138,10 @@ func (b *Builder) fetch(ctx context.Context, f *file, as form, key copyKey) (*mo
 		made.Pieces[0].data = data
 		return made, nil
 	}
-	if made, err = b.convert(ctx, data, as); err != nil {
+	if made, err = b.convert(ctx, data, as); err != nil && ctx.Err() != nil {
 		return nil, err
+	} else if err != nil {
+		made = &modelCopy{Failure: err.Error()}
 	}
 	made.Unchanged = len(made.Pieces) == 1 && bytes.Equal(made.Pieces[0].data, data)
 	b.Copies.store(key, made)

@@ -38,6 +38,12 @@ func (w *writer) file(e *entry, f *file) []model.Block {
 		w.tell("%s could not be read, so the model gets a note in its place: %v", name, err)
 		return absent("its stored copy could not be read")
 	}
+	if made.Failure != "" {
+		if w.fresh {
+			w.tell("%s could not be read, so the model gets a note in its place: %s", name, made.Failure)
+		}
+		return absent(Clip(made.Failure, maxReasonTokens))
+	}
 	shown := Shown{Ref: f.ref, Name: name, Fresh: w.fresh}
 	if w.fresh && e.current {
 		shown.Row = e.id
