@@ -24,6 +24,7 @@ type chat struct {
 	pictures *picture.Cache
 	layers   *layers
 	table    table
+	scratch  string // see viewer.Model.Scratch
 
 	conv     *conversation
 	next     wire.Found // what a new conversation starts as

@@ -3,9 +3,11 @@ package tui
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	tea "charm.land/bubbletea/v2"
@@ -29,6 +31,8 @@ func Run(ctx context.Context, cfg Config) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
 	a := newApp(ctx, cfg)
+	a.chat.scratch = filepath.Join(os.TempDir(), "staple-"+rand.Text())
+	defer os.RemoveAll(a.chat.scratch)
 	_, err := tea.NewProgram(a,
 		tea.WithContext(ctx),
 		tea.WithEnvironment(cfg.Environ),

@@ -38,7 +38,7 @@ func (v *viewing) Load() tea.Cmd { return v.work }
 
 func (c *chat) showViewer(fetch transcript.Fetch, files []wire.Part, at int) *viewer.Model {
 	model := viewer.New(*c.theme, c.pictures, fetch, files, at)
-	model.Folder = c.Directory
+	model.Folder, model.Scratch = c.Directory, c.scratch
 	c.layers.show(&viewing{model: model})
 	return model
 }

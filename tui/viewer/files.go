@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 	"path"
 	"strings"
 	"sync"
@@ -49,7 +48,7 @@ func (m *Model) save() tea.Cmd {
 // openWith hands a temporary copy to the system's program for its type.
 func (m *Model) openWith() tea.Cmd {
 	_, isText := m.content.(*text)
-	extension, data := safeExtension(m.files[m.at], isText), m.data
+	dir, extension, data := m.Scratch, safeExtension(m.files[m.at], isText), m.data
 	if extension == "" {
 		m.status = "Opening this kind of file might run it; s saves it"
 		return nil
@@ -57,16 +56,11 @@ func (m *Model) openWith() tea.Cmd {
 	quietBrowser.Do(func() { browser.Stdout, browser.Stderr = nil, nil })
 	m.status = "Opening…"
 	return m.report(func() string {
-		dir, err := os.MkdirTemp("", "staple-")
-		if err != nil {
-			return "Not opened: " + err.Error()
-		}
 		copied, err := write(dir, "attachment"+extension, "", data)
 		if err == nil {
 			err = browser.OpenFile(copied)
 		}
 		if err != nil {
-			_ = os.RemoveAll(dir) // the first error is the one to tell
 			return "No program opened it; s saves it (" + err.Error() + ")"
 		}
 		return ""

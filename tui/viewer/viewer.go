@@ -40,6 +40,9 @@ type then func() tea.Cmd
 type Model struct {
 	// Folder is where files are saved; empty means the working directory.
 	Folder string
+	// Scratch is a folder for the copies that other programs open. It is made
+	// when first needed, and is the caller's to remove.
+	Scratch string
 	// CanDrop offers to take a file out of the model's view.
 	CanDrop bool
 

@@ -169,6 +169,7 @@ func TestOpenWithNeverHandsOverAProgram(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := open(t, file("run.desktop", wire.Text, []byte("[Desktop Entry]")), file("a.exe", "application/octet-stream", []byte("MZ\x00\x01")))
+	s.Scratch = dir
 	s.press("ono")
 	s.shows("might run it")
 	if got, _ := os.ReadFile(filepath.Join(dir, "opened")); string(got) != "attachment.txt\n" {
