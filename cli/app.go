@@ -3,7 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -23,6 +26,8 @@ import (
 type app struct {
 	model, server string
 	approve       wire.Mode
+	ca            string
+	cleartext     bool
 	chatting      bool // turns are to be expected
 
 	settings func() (*config.Settings, error)
@@ -39,6 +44,7 @@ func newApp() *app {
 func (a *app) checkFlags() error {
 	a.model = cmp.Or(a.model, os.Getenv("STAPLE_MODEL"))
 	a.server = cmp.Or(a.server, os.Getenv("STAPLE_SERVER"))
+	a.ca = cmp.Or(a.ca, os.Getenv("STAPLE_CA"))
 	if provider, name, _ := strings.Cut(a.model, "/"); a.model != "" && (provider == "" || name == "") {
 		return usagef("%q is not a model; write PROVIDER/NAME, as `staple models` lists them", a.model)
 	}
@@ -66,15 +72,55 @@ func (a *app) close() (err error) {
 // which opens at the first request.
 func (a *app) connect() (*client.Client, error) {
 	if a.server != "" {
-		return client.New(a.server, os.Getenv("STAPLE_TOKEN"), client.Options{})
+		return a.remote()
 	}
+	return a.embedded(), nil
+}
+
+func (a *app) remote() (*client.Client, error) {
+	opts := client.Options{Cleartext: a.cleartext}
+	if a.ca != "" {
+		pem, err := os.ReadFile(a.ca)
+		if err != nil {
+			return nil, fmt.Errorf("read --ca: %w", err)
+		}
+		roots := x509.NewCertPool()
+		if !roots.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("%s holds no certificate; --ca takes a PEM file", a.ca)
+		}
+		transport := http.DefaultTransport.(*http.Transport).Clone()
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+		opts.Transport = transport
+	}
+	c, err := client.New(a.server, os.Getenv("STAPLE_TOKEN"), opts)
+	if errors.Is(err, client.ErrCleartext) {
+		err = fmt.Errorf("%w, or pass --cleartext if the network is private", err)
+	}
+	return c, err
+}
+
+func (a *app) embedded() *client.Client {
 	return client.Embedded(func() (http.Handler, error) {
 		s, err := a.openService(context.Background(), service.Config{})
 		if err != nil {
 			return nil, err
 		}
 		return s.Handler(service.InProcess), nil
-	}), nil
+	})
+}
+
+// openStore opens the store in the user's home, or wherever opts says.
+func (a *app) openStore(ctx context.Context, opts store.Options) (*store.Store, error) {
+	settings, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
+	opts.Dir = settings.Home.Store()
+	opened, err := store.OpenWith(ctx, opts)
+	if err == nil {
+		a.onClose(opened.Close)
+	}
+	return opened, err
 }
 
 // openService fills in the rest of cfg from the user's settings.
@@ -83,13 +129,13 @@ func (a *app) openService(ctx context.Context, cfg service.Config) (*service.Ser
 	if err != nil {
 		return nil, err
 	}
-	if cfg.Store, err = store.Open(ctx, settings.Home.Store()); err != nil {
-		return nil, err
+	if cfg.Store == nil {
+		if cfg.Store, err = a.openStore(ctx, store.Options{}); err != nil {
+			return nil, err
+		}
 	}
-	a.onClose(cfg.Store.Close)
-
-	cfg.Data, cfg.Hidden = settings.Home.Data, settings.Home.Private()
-	cfg.Providers, cfg.Secrets = settings.Ready, settings.Secrets()
+	cfg.Data, cfg.Hidden = cmp.Or(cfg.Data, settings.Home.Data), append(cfg.Hidden, settings.Home.Private()...)
+	cfg.Providers, cfg.Secrets = settings.Ready, append(cfg.Secrets, settings.Secrets()...)
 	cfg.Model, cfg.Approve = cmp.Or(a.model, settings.Model), cmp.Or(a.approve, settings.Approve)
 	if len(settings.MCP) > 0 {
 		servers := sync.OnceValue(func() *mcp.Set {

@@ -76,11 +76,13 @@ func (a *app) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.model, "model", "", "the model, as `PROVIDER/NAME` (default $STAPLE_MODEL, or the last one picked)")
 	flags.StringVar(&a.server, "server", "", "the `URL` of a staple serve to use (default $STAPLE_SERVER); its token goes in $STAPLE_TOKEN")
+	flags.StringVar(&a.ca, "ca", "", "a PEM `FILE` of the authority that signed the server's certificate (default $STAPLE_CA)")
+	flags.BoolVar(&a.cleartext, "cleartext", false, "let tokens cross a network without TLS")
 	flags.StringVar((*string)(&a.approve), "approve", "", "what runs unasked, as a `MODE`: ask, auto (the default), all, or plan for read-only")
 
 	root.AddCommand(
 		a.runCommand(), fitCommand(), a.historyCommand(), a.showCommand(), a.rmCommand(),
-		a.serveCommand(), a.loginCommand(), a.modelsCommand(), a.doctorCommand(),
+		a.serveCommand(), a.tokenCommand(), a.pushCommand(), a.loginCommand(), a.modelsCommand(), a.doctorCommand(),
 	)
 	return root
 }

@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	tries        = 4
-	firstPause   = 100 * time.Millisecond
-	longestPause = 3 * time.Second
+	tries          = 4
+	throttledTries = 7 // they span a few seconds, in which any rate allows a request
+	firstPause     = 100 * time.Millisecond
+	longestPause   = 3 * time.Second
 	// maxAnswerBytes holds a full page of messages with files in data: URLs.
 	maxAnswerBytes = 1 << 30
 	maxErrorBytes  = 64 << 10
@@ -30,10 +31,15 @@ type unreachable struct{ cause error }
 func (e unreachable) Error() string { return "cannot reach the server: " + e.cause.Error() }
 func (e unreachable) Unwrap() error { return e.cause }
 
+// A throttled refusal is one that the service says will pass.
+type throttled struct{ error }
+
+func (e throttled) Unwrap() error { return e.error }
+
 // Passing reports whether the same call may succeed later: the service could
-// not be reached, or said that it was not ready.
+// not be reached, or said that it was not ready, or asked for a slower pace.
 func Passing(err error) bool {
-	return errors.As(err, new(unreachable)) || wire.Is(err, wire.Unavailable) || wire.Is(err, wire.AgentNotReady)
+	return errors.As(err, new(unreachable)) || errors.As(err, new(throttled)) || wire.Is(err, wire.Unavailable) || wire.Is(err, wire.AgentNotReady)
 }
 
 func get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
@@ -45,10 +51,18 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 
 // retry is call, for a request that is safe to repeat.
 func retry[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
+	return persist(ctx, c, func() (T, error) { return call[T](ctx, c, method, path, body) })
+}
+
+func persist[T any](ctx context.Context, c *Client, request func() (T, error)) (T, error) {
 	pauses := newPauses()
 	for try := 1; ; try++ {
-		answer, err := call[T](ctx, c, method, path, body)
-		if !Passing(err) || c.embedded || try == tries || !sleep(ctx, pauses.NextBackOff()) {
+		answer, err := request()
+		most := tries
+		if errors.As(err, new(throttled)) {
+			most = throttledTries
+		}
+		if !Passing(err) || c.embedded || try >= most || !sleep(ctx, pauses.NextBackOff()) {
 			return answer, err
 		}
 	}
@@ -102,7 +116,10 @@ func (c *Client) open(ctx context.Context, method, path, contentType string, bod
 		return answer, nil
 	}
 	defer answer.Close()
-	return nil, refusal(resp.StatusCode, answer)
+	if err = refusal(resp.StatusCode, answer); resp.Header.Get("Retry-After") != "" {
+		err = throttled{err}
+	}
+	return nil, err
 }
 
 func refusal(status int, body io.Reader) error {

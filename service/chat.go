@@ -14,7 +14,7 @@ import (
 	"github.com/staple/staple/wire"
 )
 
-// chatFolder, under the root, is the project of chats that name none.
+// chatFolder, in an account's folder, is the project of chats that name none.
 const chatFolder = "chat"
 
 func chatKey(id string) string { return "chat:" + id }
@@ -93,7 +93,7 @@ func (s *Service) newChat(ctx context.Context, account, planID string) (store.Co
 	if err != nil || planID != "" {
 		return s.newConversation(account, strings.ToLower(planID), choice, ""), err
 	}
-	folder, err := s.makeFolder(chatFolder)
+	folder, err := s.makeFolder(account, chatFolder)
 	if err != nil {
 		return store.Conversation{}, err
 	}
@@ -187,7 +187,7 @@ func (s *Service) streamReply(c *call, turnID string, held []wire.Part) error {
 		if err != nil {
 			return err
 		}
-		news := wirePage(page)
+		news := page.Wire()
 		for _, m := range news.Messages {
 			if m.ID == turnID {
 				reply = wire.Grow(m)

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -117,7 +118,7 @@ func (s *Service) shell(c *call, shell *wire.Shell) (wire.AgentAnswer, error) {
 }
 
 func (s *Service) beginJob(c *call, job store.Job, key string) (wire.AgentAnswer, error) {
-	if err := s.writable(c.ctx, c.agent); err != nil {
+	if err := cmp.Or(s.writable(c.ctx, c.agent), s.store.Fits(c.ctx, c.account, int64(len(job.Command)))); err != nil {
 		return wire.AgentAnswer{}, err
 	}
 	return agentAnswer(s.change(c.ctx, c.agent, store.Synced, func(tx *store.Tx) error {

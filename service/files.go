@@ -3,6 +3,7 @@ package service
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"strconv"
@@ -66,16 +67,25 @@ func (s *Service) upload(c *call) (wire.Upload, error) {
 	if err := s.sweep(c.ctx); err != nil {
 		return wire.Upload{}, err
 	}
+	if err := s.store.Fits(c.ctx, c.account, c.r.ContentLength); err != nil {
+		return wire.Upload{}, err
+	}
 	return s.store.Put(c.ctx, c.account, c.body(wire.MaxUploadBytes))
 }
 
 // sweep removes the blobs that nothing uses, and the models' copies of them.
 func (s *Service) sweep(ctx context.Context) error {
 	removed, err := s.store.Sweep(ctx)
-	for i := 0; i < len(removed) && err == nil; i++ {
-		err = s.copies.Remove(wire.FileURL(removed[i]))
+	if len(removed) == 0 {
+		return err
 	}
-	return err
+	accounts, failed := s.accounts(ctx)
+	for _, account := range accounts {
+		for _, hash := range removed {
+			err = errors.Join(err, s.copiesOf(account).Remove(wire.FileURL(hash)))
+		}
+	}
+	return errors.Join(err, failed)
 }
 
 // download gives bytes with no type: a browser must never run a user's file as our page.
@@ -126,14 +136,19 @@ type conversationFiles struct {
 }
 
 func (f conversationFiles) Open(ctx context.Context, url string) (io.ReadCloser, error) {
-	blob, err := f.store.Open(ctx, f.account, url)
+	blob, err := outlast(ctx, func() (io.ReadCloser, error) { return f.store.Open(ctx, f.account, url) })
 	if wire.Is(err, wire.NotFound) {
 		return nil, fs.ErrNotExist
 	}
-	return blob, err
+	return blob, explain(f.account, err)
 }
 
 func (f conversationFiles) Put(ctx context.Context, data []byte) (string, error) {
+	url, err := outlast(ctx, func() (string, error) { return f.put(ctx, data) })
+	return url, explain(f.account, err)
+}
+
+func (f conversationFiles) put(ctx context.Context, data []byte) (string, error) {
 	stored, err := f.store.Put(ctx, f.account, bytes.NewReader(data))
 	if err != nil {
 		return "", err

@@ -1,40 +1,18 @@
 package service
 
 import (
-	"context"
-	"crypto/sha256"
-	"crypto/subtle"
+	"cmp"
 	"errors"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/staple/staple/wire"
 )
-
-// Auth returns the account that a bearer token belongs to, or ErrToken.
-type Auth func(ctx context.Context, token string) (account string, err error)
-
-// ErrToken never says whether a token was missing, unknown or revoked.
-var ErrToken = &wire.Error{Word: wire.InvalidToken, Detail: "the server does not accept this token; set STAPLE_TOKEN to one that it does"}
-
-// InProcess takes every caller for the Owner. It is for a handler that no
-// network can reach.
-func InProcess(context.Context, string) (string, error) { return Owner, nil }
-
-// OwnerToken accepts one token, as the Owner.
-func OwnerToken(want string) Auth {
-	wanted := sha256.Sum256([]byte(want))
-	return func(_ context.Context, token string) (string, error) {
-		if got := sha256.Sum256([]byte(token)); token == "" || subtle.ConstantTimeCompare(got[:], wanted[:]) != 1 {
-			return "", ErrToken
-		}
-		return Owner, nil
-	}
-}
 
 // Handler serves the protocol.
 func (s *Service) Handler(auth Auth) http.Handler {
@@ -66,7 +44,10 @@ func (s *Service) serve(w http.ResponseWriter, r *http.Request, route route, aut
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	answer := &response{ResponseWriter: w}
-	c := &call{ctx: r.Context(), w: answer, r: r, query: r.URL.Query(), status: route.success}
+	c := &call{ctx: r.Context(), w: answer, r: r, query: r.URL.Query(), status: route.success, limits: s.cfg.Limits}
+	defer s.report(c, route, answer)()
+	defer s.untrack(c)
+	c.awaitBody()
 	err := s.admit(c, route, auth)
 	if err == nil {
 		err = route.handle(c)
@@ -74,34 +55,56 @@ func (s *Service) serve(w http.ResponseWriter, r *http.Request, route route, aut
 	if err == nil || answer.status != 0 { // a stream that breaks off is reconnected, and then refused
 		return
 	}
-	refusal, ok := errors.AsType[*wire.Error](err)
+	refusal, ok := errors.AsType[*wire.Error](explain(c.account, err))
 	if !ok {
 		refusal = &wire.Error{Word: wire.Unavailable, Detail: err.Error()}
 	}
-	refuse(w, refusal)
+	if !errors.As(err, new(*wire.Error)) && c.ctx.Err() == nil {
+		s.logFault("a request failed", err, "route", route.name())
+	}
+	refuse(answer, refusal)
+}
+
+// report counts and logs a call when what it returns is run. It uses the
+// route's pattern, since a path or a query can hold a user's words.
+func (s *Service) report(c *call, route route, answer *response) func() {
+	began := time.Now()
+	s.metrics.open.Add(1)
+	return func() {
+		took, status := time.Since(began), cmp.Or(answer.status, http.StatusOK)
+		s.metrics.open.Add(-1)
+		s.metrics.request(route.name(), status, took)
+		if !route.public {
+			s.log.Info("request", "route", route.name(), "status", status, "ms", took.Milliseconds(), "token", c.tokenID, "conversation", c.agent.ID)
+		}
+	}
 }
 
 // admit makes the checks that come before the body, in the protocol's order.
 func (s *Service) admit(c *call, route route, auth Auth) (err error) {
+	if route.public {
+		return nil
+	}
 	if slices.Contains(route.params, "after") && c.query.Has("after") {
 		if c.after, err = wire.ParseCursor(c.query.Get("after")); err != nil {
 			return err
 		}
 	}
-	if c.id = strings.ToLower(c.r.PathValue("id")); c.id != "" && (len(c.id) != 36 || uuid.Validate(c.id) != nil) {
+	if c.id = strings.ToLower(c.r.PathValue("id")); c.id != "" && !isID(c.id) {
 		return &wire.Error{Word: wire.NotFound}
 	}
-	scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		token = ""
-	}
-	if c.account, err = auth(c.ctx, token); err != nil {
+	if err := s.authenticate(c, auth); err != nil {
 		return err
 	}
 	if strings.HasPrefix(route.path, agentPath) {
 		c.agent, err = s.store.Conversation(c.ctx, c.account, c.id)
 	}
 	return err
+}
+
+func isID(id string) bool {
+	parsed, err := uuid.Parse(id)
+	return err == nil && parsed.String() == id
 }
 
 func refuse(w http.ResponseWriter, refusal *wire.Error) {

@@ -65,7 +65,7 @@ func (s *Service) fork(c *call, through *wire.Point) (wire.AgentAnswer, error) {
 	if err == nil && through.MessageID != "" {
 		last, err = indexOf(messages, through.MessageID)
 	}
-	if err != nil {
+	if err = cmp.Or(err, s.store.Fits(c.ctx, c.account, c.agent.RowBytes)); err != nil {
 		return wire.AgentAnswer{}, err
 	}
 	source := c.agent

@@ -1,6 +1,9 @@
 package service_test
 
 import (
+	"errors"
+	"io/fs"
+	"path"
 	"strings"
 	"testing"
 
@@ -69,6 +72,9 @@ func TestDeletionLeavesNothingOnDiskUnlessAForkHoldsIt(t *testing.T) {
 		if left := holding(t, r.data, content); len(left) > 0 {
 			t.Errorf("%.10q is left in %q", content, left)
 		}
+	}
+	if _, err := r.place.OpenBlobs(t).Open(t.Context(), path.Base(messages[0].Files()[1].URL)); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("opening the image's blob gave %v", err)
 	}
 	if got := must(r.Fetch(t.Context(), r.finish(kept)[0].Files()[0]))(t); string(got) != "kept text" {
 		t.Errorf("another conversation's file holds %q", got)

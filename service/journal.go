@@ -24,7 +24,10 @@ type journal struct {
 	conversation store.Conversation
 	run          int64
 	ready        chan struct{}
-	flushing     sync.Mutex // keeps batches in order
+
+	flushing sync.Mutex // keeps batches in order
+	unsure   []batch    // taken from pending, and not known to be stored
+	batches  int64      // the number of the last of them
 
 	mu      sync.Mutex
 	pending batch
@@ -32,6 +35,7 @@ type journal struct {
 }
 
 type batch struct {
+	number int64 // see store.Turn.Batches
 	deltas []wire.Delta
 	calls  []measure
 }
@@ -43,7 +47,7 @@ type measure struct {
 }
 
 func newJournal(s *Service, c store.Conversation, run int64) *journal {
-	return &journal{store: s.store, model: s.model, conversation: c, run: run, ready: make(chan struct{}, 1)}
+	return &journal{store: s.store, model: s.model, conversation: c, run: run, batches: c.Turn.Batches, ready: make(chan struct{}, 1)}
 }
 
 // Apply implements harness.Journal.
@@ -74,29 +78,35 @@ func (j *journal) Measured(tokens wire.Tokens, costUSD float64, context wire.Con
 
 // Queued implements harness.Journal.
 func (j *journal) Queued(ctx context.Context) ([]wire.Message, error) {
-	return j.store.Queued(ctx, j.conversation)
+	queued, err := outlast(ctx, func() ([]wire.Message, error) { return j.store.Queued(ctx, j.conversation) })
+	return queued, explain(j.conversation.Account, err)
 }
 
 // Settings implements harness.Journal.
 func (j *journal) Settings(ctx context.Context) (m model.Model, effort string, mode wire.Mode, err error) {
-	now, err := j.store.Conversation(ctx, j.conversation.Account, j.conversation.ID)
+	now, err := outlast(ctx, func() (store.Conversation, error) {
+		return j.store.Conversation(ctx, j.conversation.Account, j.conversation.ID)
+	})
 	if err == nil {
 		m, err = j.model(now.Model)
 	}
-	return m, now.Effort, now.Approve, err
+	return m, now.Effort, now.Approve, explain(j.conversation.Account, err)
 }
 
 // Sync implements harness.Journal. It fails if the turn is no longer this
 // run's, even with nothing to write.
 func (j *journal) Sync(ctx context.Context) error {
+	return explain(j.conversation.Account, j.flush(ctx))
+}
+
+func (j *journal) flush(ctx context.Context) error {
 	j.flushing.Lock()
 	defer j.flushing.Unlock()
-	b := j.take()
-	_, err := j.store.Update(ctx, j.conversation.Account, j.conversation.ID, store.Quick, func(tx *store.Tx) error { return j.write(tx, b) })
-	if err != nil { // keep it for the next try: a gap would garble what follows
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.pending = batch{append(b.deltas, j.pending.deltas...), append(b.calls, j.pending.calls...)}
+	_, err := outlast(ctx, func() (store.Conversation, error) {
+		return j.store.Update(ctx, j.conversation.Account, j.conversation.ID, store.Quick, j.write)
+	})
+	if err == nil { // otherwise keep them for the next try: a gap would garble what follows
+		j.unsure = nil
 	}
 	return err
 }
@@ -109,7 +119,7 @@ func (j *journal) keepFlushing(ctx context.Context) error {
 			return nil
 		case <-j.ready:
 		}
-		if err := j.Sync(ctx); err != nil {
+		if err := j.flush(ctx); err != nil && ctx.Err() == nil {
 			return err
 		}
 		select {
@@ -124,24 +134,33 @@ func (j *journal) fail(err error) harness.Outcome {
 	j.mu.Lock()
 	index := j.parts
 	j.mu.Unlock()
-	j.Apply(wire.Delta{Index: index, Part: new(wire.Note{Text: err.Error()}.Part(wire.ErrorPart))})
+	j.Apply(wire.Delta{Index: index, Part: new(wire.Note{Text: explain(j.conversation.Account, err).Error()}.Part(wire.ErrorPart))})
 	return harness.Outcome{Ending: wire.EndedFailed, Failure: wire.FailedOther}
 }
 
-func (j *journal) take() batch {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	b := j.pending
-	j.pending = batch{}
-	return b
-}
-
-// write stores a batch. A receipt claims its rows in the same transaction, so
-// each is seen exactly once.
-func (j *journal) write(tx *store.Tx, b batch) error {
+// write stores whatever the row lacks, and must not overlap with another write.
+func (j *journal) write(tx *store.Tx) (err error) {
 	if tx.Turn.Run != j.run || tx.Turn.Phase != store.Running {
 		return errFenced
 	}
+	j.mu.Lock()
+	if len(j.pending.deltas)+len(j.pending.calls) > 0 {
+		j.batches++
+		j.pending.number = j.batches
+		j.unsure, j.pending = append(j.unsure, j.pending), batch{}
+	}
+	j.mu.Unlock()
+	for _, b := range j.unsure {
+		if err == nil && b.number > tx.Turn.Batches {
+			err = b.write(tx)
+		}
+	}
+	return err
+}
+
+// write lets a receipt claim its rows in the same transaction, so that each is seen exactly once.
+func (b batch) write(tx *store.Tx) error {
+	tx.Turn.Batches = b.number
 	for _, d := range b.deltas {
 		if d.Part != nil && d.Part.Type == wire.ReceiptPart {
 			if err := dequeue(tx, *tx.TurnID, d.Part.Note().IDs); err != nil {

@@ -97,7 +97,7 @@ func (s *Service) listModels(c *call) (list wire.ModelList, err error) {
 	asking.Wait()
 	for i, p := range providers {
 		if list.Models = append(list.Models, models[i]...); errs[i] != nil {
-			list.Problems = append(list.Problems, fmt.Sprintf("%s: %v", p.Name, errs[i]))
+			list.Problems = append(list.Problems, fmt.Sprintf("%s: %v", p.Name, explain(c.account, errs[i])))
 		}
 	}
 	return list, err

@@ -33,10 +33,10 @@ func (s *Service) addPlan(ctx context.Context, account string, asked wire.NewPla
 	now := store.Now()
 	plan = wire.Plan{ID: uuid.NewString(), Name: asked.Name, Repository: asked.Repository, CreatedAt: now, UpdatedAt: now}
 	if asked.Directory == "" {
-		asked.Directory, err = s.makeFolder(plan.ID)
+		asked.Directory, err = s.makeFolder(account, plan.ID)
 	}
 	if err == nil {
-		plan.Directory, err = s.directory(asked.Directory)
+		plan.Directory, err = s.directory(ctx, account, asked.Directory)
 	}
 	if err != nil {
 		return plan, err
@@ -44,31 +44,27 @@ func (s *Service) addPlan(ctx context.Context, account string, asked wire.NewPla
 	return s.store.AddPlan(ctx, account, plan)
 }
 
-func (s *Service) root() string { return cmp.Or(s.cfg.Root, s.path(projectsFolder)) }
-
-func (s *Service) makeFolder(name string) (string, error) {
-	folder := filepath.Join(s.root(), name)
+func (s *Service) makeFolder(account, name string) (string, error) {
+	folder := filepath.Join(s.folder(account), name)
 	return folder, os.MkdirAll(folder, 0o700)
 }
 
-// directory resolves what a client names, a relative path from the root. It
-// gives one answer for all that it refuses, so that a remote client learns
-// nothing about the server's other folders.
-func (s *Service) directory(asked string) (string, error) {
+// directory resolves what a client names, a relative path from its account's
+// folder. It gives one answer for all that it refuses, so that a remote client
+// learns nothing about the server's other folders.
+func (s *Service) directory(ctx context.Context, account, asked string) (string, error) {
+	confined, err := s.confined(ctx)
+	if err != nil {
+		return "", err
+	}
 	if !filepath.IsAbs(asked) {
-		asked = filepath.Join(s.root(), asked)
+		asked = filepath.Join(s.folder(account), asked)
 	}
 	dir, err := filepath.EvalSymlinks(asked)
-	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() || s.cfg.Root != "" && !within(s.root(), dir) {
-		return "", wire.Invalid("directory must be a folder that exists, on a server under its --root")
+	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() || !s.mayWorkIn(account, dir, confined) {
+		return "", wire.Invalid("directory must be a folder that exists: on a server, under its --root, and with several accounts, directly in the account's own")
 	}
 	return dir, nil
-}
-
-func within(root, dir string) bool {
-	root, err := filepath.EvalSymlinks(root)
-	rel, relErr := filepath.Rel(root, dir)
-	return err == nil && relErr == nil && filepath.IsLocal(rel)
 }
 
 func (s *Service) patchPlan(c *call, patch *wire.PlanPatch) (wire.PlanAnswer, error) {

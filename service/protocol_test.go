@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -157,7 +158,7 @@ func TestFilesAreStoredOnceAndReadAsDataURLsOrReferences(t *testing.T) {
 	if files[0].URL != wire.DataURL(wire.PNG, image.Data) || files[1].URL != wire.DataURL(wire.Text, []byte("package a\r\n")) {
 		t.Errorf("by default: got %+v", files)
 	}
-	if copies := holding(t, filepath.Join(r.data, "store"), image.Data); len(copies) != 1 {
+	if copies := holding(t, filepath.Join(r.data, "store"), image.Data); r.place.Blobs == "" && len(copies) != 1 {
 		t.Errorf("the image is stored in %q", copies)
 	}
 }
@@ -167,9 +168,12 @@ func TestALostOrDamagedBlobCostsOnlyItself(t *testing.T) {
 	lost, damaged := text("lost.txt", "the lost one"), text("damaged.txt", "the damaged one")
 	id := r.start("look", lost, damaged)
 	files := r.finish(id)[0].Files()
-	blobs := filepath.Join(r.data, "store", "blobs")
-	ok(t, os.Remove(holding(t, blobs, lost.Data)[0]))
-	ok(t, os.WriteFile(holding(t, blobs, damaged.Data)[0], []byte("the damaged 0ne"), 0o600))
+	blobs := r.place.OpenBlobs(t)
+	spooled := must(blobs.Spool())(t)
+	defer spooled.Close()
+	must(spooled.WriteString("the damaged 0ne"))(t)
+	ok(t, blobs.Remove(t.Context(), path.Base(files[0].URL)))
+	ok(t, blobs.Keep(t.Context(), path.Base(files[1].URL), spooled))
 	r = r.second()
 	for i, cause := range []string{"missing", "damaged"} {
 		if _, err := r.Fetch(t.Context(), files[i]); err == nil || !strings.Contains(err.Error(), cause) {

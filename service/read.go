@@ -34,13 +34,13 @@ func (s *Service) follow(ctx context.Context, c store.Conversation, r store.Read
 				_, err = s.revisit(ctx, c)
 				visited = time.Now()
 			}
-			page, readErr := s.store.Read(ctx, c.Account, c.ID, r)
+			page, readErr := watch.Read(ctx, c.Account, r)
 			if err = cmp.Or(readErr, err, ctx.Err()); err != nil {
 				yield(page, err)
 				return
 			}
 			c, r.After = page.Conversation, page.Cursor
-			news, resting := len(page.Messages)+len(page.Growth) > 0, c.Turn.Phase == store.Resting
+			news, resting := !page.Empty(), c.Turn.Phase == store.Resting
 			if news || resting || time.Since(told) >= quiet {
 				if !yield(page, nil) || resting && !news {
 					return
@@ -55,7 +55,7 @@ func (s *Service) follow(ctx context.Context, c store.Conversation, r store.Read
 }
 
 func (s *Service) pollFor(c store.Conversation) time.Duration {
-	if s.orphanable(c) { // another process writes it
+	if s.owners.suspect(c) { // another process writes it
 		return pollEvery
 	}
 	return patientPoll
@@ -64,10 +64,10 @@ func (s *Service) pollFor(c store.Conversation) time.Duration {
 func (s *Service) readPage(c *call) (wire.Page, error) {
 	withFiles := c.query.Get("files") != "reference"
 	page, err := s.findPage(c, withFiles)
-	for i := 0; withFiles && i < len(page.Messages) && err == nil; i++ {
-		err = s.inline(c.ctx, c.account, page.Messages[i].Parts)
+	answer := page.Wire()
+	for i := 0; withFiles && i < len(answer.Messages) && err == nil; i++ {
+		err = s.inline(c.ctx, c.account, answer.Messages[i].Parts)
 	}
-	answer := wirePage(page)
 	if c.query.Has("before") && page.Cut {
 		answer.Older = page.Messages[0].Seq
 	}
@@ -95,7 +95,7 @@ func (s *Service) stream(c *call) error {
 	c.w.Header().Set("X-Accel-Buffering", "no")
 	for page, err := range s.follow(c.ctx, c.agent, store.Read{After: c.after}, holdFor) {
 		if err == nil {
-			_, err = c.w.Write(append(wire.Marshal(wirePage(page)), '\n'))
+			_, err = c.w.Write(page.Line())
 			err = errors.Join(err, http.NewResponseController(c.w).Flush())
 		}
 		if err != nil {
@@ -103,26 +103,4 @@ func (s *Service) stream(c *call) error {
 		}
 	}
 	return nil
-}
-
-// wirePage leaves out the providers' replay data, which no client needs.
-func wirePage(p store.Page) wire.Page {
-	for _, m := range p.Messages {
-		for i := range m.Parts {
-			m.Parts[i].Replay = nil
-		}
-	}
-	for _, growth := range p.Growth {
-		for _, delta := range growth.Deltas {
-			if delta.Part != nil {
-				delta.Part.Replay = nil
-			}
-		}
-	}
-	c := p.Conversation
-	return wire.Page{
-		Messages: p.Messages, Growth: p.Growth, Cursor: p.Cursor.String(),
-		Status: c.Status, Title: c.Title, RunStartedAt: c.RunStartedAt, FailureReason: c.Failure,
-		Usage: c.Usage, TurnUsage: c.TurnUsage, Context: c.Context,
-	}
 }

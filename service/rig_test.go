@@ -2,13 +2,15 @@ package service_test
 
 import (
 	"bytes"
-	"cmp"
+	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/uuid"
@@ -16,8 +18,10 @@ import (
 	"github.com/staple/staple/client"
 	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/harness/model/modeltest"
+	"github.com/staple/staple/harness/tools"
 	"github.com/staple/staple/service"
 	"github.com/staple/staple/service/store"
+	"github.com/staple/staple/service/store/storetest"
 	"github.com/staple/staple/wire"
 )
 
@@ -33,12 +37,44 @@ type rig struct {
 	project wire.Plan
 	service *service.Service
 	server  *httptest.Server
+	place   storetest.Place
+	store   *store.Store
+	log     *logBuffer
+
+	limits service.Limits
+	quota  int64
+	tools  func(context.Context) []tools.Tool
 }
 
-func newRig(t *testing.T) *rig {
+type logBuffer struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.text = append(b.text, p...)
+	return len(p), nil
+}
+
+func (b *logBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return string(b.text)
+}
+
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+
+// newRig lets each of options change the rig before its service opens.
+func newRig(t *testing.T, options ...func(*rig)) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{t: t, model: modeltest.New(t), data: t.TempDir(), root: t.TempDir()}
+	r := &rig{t: t, model: modeltest.New(t), data: t.TempDir(), root: t.TempDir(), place: storetest.New(t), log: &logBuffer{}}
+	r.place.Dir = filepath.Join(r.data, "store")
+	for _, option := range options {
+		option(r)
+	}
 	t.Cleanup(func() {
 		if refused := r.model.Refusals(); len(refused) > 0 {
 			t.Errorf("the provider refused: %q", refused)
@@ -51,18 +87,19 @@ func newRig(t *testing.T) *rig {
 }
 
 func (r *rig) open() {
-	rows := must(store.Open(r.t.Context(), filepath.Join(r.data, "store")))(r.t)
+	rows := r.place.Open(r.t, r.quota)
 	s := service.New(service.Config{
-		Store: rows, Data: r.data, Root: r.root,
+		Store: rows, Data: r.data, Root: r.root, Limits: r.limits, Tools: r.tools, Log: slog.New(slog.NewTextHandler(r.log, nil)),
 		Providers: func() ([]model.Provider, error) { return []model.Provider{r.model.Provider(model.Anthropic)}, nil },
 	})
+	ok(r.t, s.Start(r.t.Context()))
 	server := httptest.NewServer(s.Handler(service.OwnerToken(token)))
 	r.t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
-		ok(r.t, cmp.Or(s.Close(), rows.Close()))
+		ok(r.t, s.Close())
 	})
-	r.service, r.server, r.Client = s, server, must(client.New(server.URL, token, client.Options{}))(r.t)
+	r.store, r.service, r.server, r.Client = rows, s, server, must(client.New(server.URL, token, client.Options{}))(r.t)
 }
 
 // second is another service on the same store, as another process would be.

@@ -1,10 +1,7 @@
 package service
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -19,6 +16,7 @@ const (
 	jsonType    = "application/json"
 	jsonLines   = "application/x-ndjson"
 	eventStream = "text/event-stream"
+	plainText   = "text/plain"
 	anyBytes    = "application/octet-stream"
 )
 
@@ -27,13 +25,17 @@ type route struct {
 	method, path, summary string
 	params                []string
 	in, out               reflect.Type // of JSON bodies
-	contentType           string
+	inType, contentType   string       // of the request and of the answer
+	public                bool         // it needs no token
 	success               int
 	handle                func(*call) error
 }
 
-func (r route) query(params ...string) route { r.params = params; return r }
-func (r route) status(code int) route        { r.success = code; return r }
+func (r route) query(params ...string) route   { r.params = params; return r }
+func (r route) status(code int) route          { r.success = code; return r }
+func (r route) takes(contentType string) route { r.inType = contentType; return r }
+func (r route) open() route                    { r.public = true; return r }
+func (r route) name() string                   { return r.method + " " + r.path }
 
 // raw is a route whose handler writes its own answer.
 func raw(method, path, summary, contentType string, handle func(*call) error) route {
@@ -69,7 +71,7 @@ func accept[In, Out any, P interface {
 		}
 		return handle(c, in)
 	})
-	r.in = reflect.TypeFor[In]()
+	r.in, r.inType = reflect.TypeFor[In](), jsonType
 	return r
 }
 
@@ -88,33 +90,12 @@ type call struct {
 	r       *http.Request
 	query   url.Values
 	status  int // of a successful JSON answer
+	limits  Limits
 	account string
+	tokenID string // of a token in the store
 	id      string // the path's {id}, in lower case
 	after   wire.Cursor
 	agent   store.Conversation // under agentPath, as it stood when the request came
-}
-
-// body is the request's body, which fails with a refusal past limit bytes.
-func (c *call) body(limit int64) io.Reader {
-	return cappedBody{http.MaxBytesReader(c.w, c.r.Body, limit)}
-}
-
-func (c *call) readBody(limit int64) ([]byte, error) {
-	buf := bytes.NewBuffer(make([]byte, 0, max(0, min(c.r.ContentLength, limit))+bytes.MinRead))
-	_, err := buf.ReadFrom(c.body(limit))
-	return buf.Bytes(), err
-}
-
-type cappedBody struct{ io.Reader }
-
-func (b cappedBody) Read(p []byte) (int, error) {
-	n, err := b.Reader.Read(p)
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return n, wire.Refuse(wire.RequestTooLarge, "the body is over the limit of %d bytes", tooLarge.Limit)
-	} else if err != nil && err != io.EOF {
-		return n, wire.Invalid("the body was cut off")
-	}
-	return n, err
 }
 
 // number reads a query parameter that is a count; an absent one is 0.

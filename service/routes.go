@@ -44,13 +44,21 @@ func (s *Service) routes() []route {
 		accept(post, agent+"/fork", "Copy a conversation", wire.MaxPatchBody, s.fork).status(http.StatusCreated),
 		answer(del, agent, "Delete a conversation from disk", s.deleteAgent),
 
-		answer(post, "/api/uploads", "Store the body as a file to be staged", s.upload).status(http.StatusCreated),
+		answer(post, "/api/uploads", "Store the body as a file to be staged", s.upload).takes(anyBytes).status(http.StatusCreated),
 		raw(get, "/api/files/{hash}", "Get a file by its reference", anyBytes, s.download),
 		answer(get, "/api/search", "List or search conversations", s.search).query("q", "plan", "id", "archived", "limit"),
 		answer(get, "/api/images", "List attached images, newest first", s.images).query("plan", "before"),
 
-		raw(post, "/api/chat", "Take a turn for an AI SDK chat", eventStream, s.chat),
+		raw(post, "/api/chat", "Take a turn for an AI SDK chat", eventStream, s.chat).takes(jsonType),
 		raw(get, "/api/chat/{chat}/stream", "Replay and follow an AI SDK chat's running turn", eventStream, s.resumeChat),
+
+		answer(get, agent+"/archive", "Export a conversation whole", s.export),
+		accept(post, plan+"/archives", "Import a conversation, or what it has gained", wire.MaxArchiveBody, s.restore),
+
+		raw(get, "/api/openapi.json", "Get this document", jsonType, s.openAPI),
+		raw(get, "/metrics", "Get Prometheus metrics, as the owner", plainText, s.serveMetrics),
+		raw(get, "/healthz", "Check that the process answers", "", s.health).open(),
+		raw(get, "/readyz", "Check that the node has its database, and is not draining", "", s.ready).open(),
 	}
 }
 
@@ -59,6 +67,6 @@ const agentPath = "/api/agents/{id}"
 func (*Service) capabilities(*call) (wire.Capabilities, error) {
 	return wire.Capabilities{Capabilities: []wire.Capability{
 		wire.CanDirectories, wire.CanUpload, wire.CanReference, wire.CanPageBack, wire.CanStream,
-		wire.CanApprove, wire.CanSearch, wire.CanAct, wire.CanChat,
+		wire.CanApprove, wire.CanSearch, wire.CanAct, wire.CanChat, wire.CanMove,
 	}}, nil
 }

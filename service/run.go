@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ const pollEvery = 50 * time.Millisecond
 
 // run carries a turn through to its end, or to an approval.
 func (s *Service) run(c store.Conversation, r *run) {
-	defer s.release(c.ID, r) // if the end cannot be written, the next reader abandons the turn
+	defer s.release(r) // if the end cannot be written, the turn is found to have lost its owner
 	j := newJournal(s, c, r.number)
 	var helpers sync.WaitGroup
 	helpers.Go(func() { r.cancel(j.keepFlushing(r.ctx)) })
@@ -28,27 +29,46 @@ func (s *Service) run(c store.Conversation, r *run) {
 	r.cancel(nil)
 	helpers.Wait()
 
-	if cause != nil && !errors.Is(cause, errStopped) && !errors.Is(cause, errClosing) {
+	ending, settle := string(cmp.Or(outcome.Ending, "completed")), func(tx *store.Tx) error { return end(tx, outcome) }
+	switch {
+	case errors.Is(cause, errFenced):
+		s.logEnd(c, "fenced")
+		return
+	case outcome.Asking:
+		ending, settle = "asking", park
+	case cause == nil || outcome.Ending == "" || errors.Is(cause, errStopped):
+	case errors.Is(cause, errClosing):
+		ending, settle = "left", s.owners.leave
+	case errors.Is(cause, errConfined):
+		ending, settle = "left", handOver
+	default:
 		outcome = j.fail(fmt.Errorf("the answer could not be saved: %w", cause))
+		ending = string(outcome.Ending)
 	}
-	ctx := context.WithoutCancel(r.ctx)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), store.LeaseLife)
+	defer cancel()
 	_ = j.Sync(ctx) // shows the last words before the wait for the disk; a failure comes again below
-	_, err := s.change(ctx, c, store.Synced, func(tx *store.Tx) error {
-		if err := j.write(tx, j.take()); err != nil {
-			return err
-		}
-		s.release(c.ID, r)
-		switch {
-		case outcome.Asking && !tx.Turn.StopAsked:
-			return park(tx)
-		case errors.Is(cause, errClosing):
-			return abandon(tx)
-		}
-		return end(tx, outcome)
+	_, err := outlast(ctx, func() (store.Conversation, error) {
+		return s.change(ctx, c, store.Synced, func(tx *store.Tx) error {
+			if err := j.write(tx); err != nil {
+				return err
+			}
+			if s.release(r); tx.Turn.StopAsked {
+				return end(tx, outcome)
+			}
+			return settle(tx)
+		})
 	})
 	if err != nil {
-		s.log.Error("a turn's end could not be saved", "conversation", c.ID)
+		s.logFault("a turn's end could not be saved", err, "conversation", c.ID)
+		return
 	}
+	s.logEnd(c, ending)
+}
+
+func (s *Service) logEnd(c store.Conversation, ending string) {
+	s.metrics.turn(ending)
+	s.log.Info("turn", "conversation", c.ID, "run", c.Turn.Run, "ending", ending)
 }
 
 func (s *Service) runHarness(ctx context.Context, c store.Conversation, j *journal) (outcome harness.Outcome) {
@@ -57,14 +77,17 @@ func (s *Service) runHarness(ctx context.Context, c store.Conversation, j *journ
 			outcome = j.fail(fmt.Errorf("a bug in Staple ended this turn: %v", p))
 		}
 	}()
-	messages, err := s.store.Messages(ctx, c.Account, c.ID)
+	if c.Turn.StopAsked { // while it waited in the queue
+		return harness.Outcome{Ending: wire.EndedStopped}
+	}
+	messages, err := outlast(ctx, func() ([]wire.Message, error) { return s.store.Messages(ctx, c.Account, c.ID) })
 	if err != nil {
 		return j.fail(err)
 	}
 	if i := slices.IndexFunc(messages, func(m wire.Message) bool { return m.Seq == c.Turn.Seq }); i >= 0 {
 		j.parts = len(messages[i].Parts)
 	}
-	h, err := s.harness(ctx, c)
+	h, err := outlast(ctx, func() (*harness.Harness, error) { return s.harness(ctx, c) })
 	if err == nil {
 		h.Model, err = s.model(c.Model)
 	}
@@ -79,10 +102,10 @@ func (s *Service) runHarness(ctx context.Context, c store.Conversation, j *journ
 
 // awaitStop returns why the run must end, or nil once ctx has.
 func (s *Service) awaitStop(ctx context.Context, c store.Conversation, number int64) error {
-	watch := s.store.Watch(c.ID)
+	watch := s.store.WatchAsOwner(c.ID)
 	defer watch.Close()
-	for watch.Wait(ctx, pollEvery) == nil {
-		switch now, err := s.store.Conversation(ctx, c.Account, c.ID); {
+	for more := true; more; more = watch.Wait(ctx, pollEvery) == nil {
+		switch now, err := outlast(ctx, func() (store.Conversation, error) { return s.store.Conversation(ctx, c.Account, c.ID) }); {
 		case wire.Is(err, wire.NotFound), err == nil && now.Turn.Run != number:
 			return errFenced
 		case now.Turn.StopAsked:
@@ -90,35 +113,4 @@ func (s *Service) awaitStop(ctx context.Context, c store.Conversation, number in
 		}
 	}
 	return nil
-}
-
-// harness returns the conversation's harness, with no Model yet.
-func (s *Service) harness(ctx context.Context, c store.Conversation) (*harness.Harness, error) {
-	host, err := s.host(ctx, c)
-	return &harness.Harness{
-		Host:   host,
-		Files:  conversationFiles{s.store, c.Account, c.ID},
-		Tools:  s.cfg.Tools,
-		Copies: s.copies,
-	}, err
-}
-
-// host returns where the files and commands of the conversation's project live.
-func (s *Service) host(ctx context.Context, c store.Conversation) (*harness.Local, error) {
-	plan, err := s.store.Plan(ctx, c.Account, c.PlanID)
-	if err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.hosts[plan.ID] == nil {
-		s.hosts[plan.ID] = &harness.Local{
-			Project:  plan.Directory,
-			Sessions: s.path(sessionsFolder),
-			Rules:    s.path(rulesFolder, plan.ID),
-			Hidden:   append([]string{s.path(copiesFolder), s.path(locksFolder), s.path(rulesFolder)}, s.cfg.Hidden...),
-			Secrets:  s.cfg.Secrets,
-		}
-	}
-	return s.hosts[plan.ID], nil
 }

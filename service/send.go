@@ -88,6 +88,9 @@ func (s *Service) writable(ctx context.Context, c store.Conversation) error {
 
 // compose checks and stores a message's files, and returns the row to journal.
 func (s *Service) compose(ctx context.Context, c store.Conversation, words string, attachments []wire.Attachment) (wire.Message, error) {
+	if err := s.store.Fits(ctx, c.Account, int64(len(words))); err != nil {
+		return wire.Message{}, err
+	}
 	files, err := s.checkFiles(ctx, c.Account, attachments)
 	if err != nil {
 		return wire.Message{}, err

@@ -8,10 +8,10 @@ package service
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/staple/staple/harness"
 	"github.com/staple/staple/harness/model"
@@ -28,7 +28,7 @@ const Owner = "owner"
 type Config struct {
 	Store *store.Store
 	// Data is the folder for what is not in the store: session folders, the
-	// models' copies of files, and locks.
+	// models' copies of files, and locks. Nodes must share it.
 	Data string
 	// Root is the folder that holds every directory a client may name. Empty
 	// means any directory, for a client that is the user's own process.
@@ -40,46 +40,66 @@ type Config struct {
 	Model string
 	// Approve is the mode of a conversation that names none. Empty means auto.
 	Approve wire.Mode
-	// Tools returns tools beyond Staple's own, and why any are missing. It may be nil.
+	// Tools returns tools beyond Staple's own, for the Owner alone. It may be nil.
 	Tools func(context.Context) []tools.Tool
 
 	Hidden  []string // paths that tools never read, beside the service's own in Data
 	Secrets []string // variables that commands never inherit
 
-	Log *slog.Logger // nil logs nothing
+	Limits Limits
+	Log    *slog.Logger // nil logs nothing
 }
 
 // A Service runs conversations. Its Handler is the only way in.
 type Service struct {
-	cfg    Config
-	store  *store.Store
-	copies *prompt.Copies
-	log    *slog.Logger
+	cfg     Config
+	store   *store.Store
+	log     *slog.Logger
+	owners  ownership
+	rates   *rates
+	metrics *metrics
+
+	queue      *store.Queue // nil on SQLite
+	chores     sync.WaitGroup
+	stopChores context.CancelFunc
+	draining   atomic.Bool
+	several    atomic.Bool // accounts; see confined
 
 	mu      sync.Mutex
 	closed  bool
-	runs    map[string]*run           // by conversation: the turns that this process owns
-	hosts   map[string]*harness.Local // by project
-	models  map[string]knownModel     // by "provider/name"
+	runs    map[string]*run              // by conversation: the turns that this process owns
+	hosts   map[string]*harness.Local    // by project
+	models  map[string]knownModel        // by "provider/name"
+	copies  map[string]*prompt.Copies    // by account
+	calls   map[*call]context.CancelFunc // those whose token can be revoked
 	running sync.WaitGroup
 }
 
-// New returns a Service. It does no I/O.
+// New returns a Service. It does no I/O. A server must then Start it.
 func New(cfg Config) *Service {
 	s := &Service{
-		cfg: cfg, store: cfg.Store, log: cfg.Log,
+		cfg: cfg, store: cfg.Store, log: cfg.Log, rates: newRates(cfg.Limits.Rate), metrics: newMetrics(), stopChores: func() {},
 		runs: map[string]*run{}, hosts: map[string]*harness.Local{}, models: map[string]knownModel{},
+		copies: map[string]*prompt.Copies{}, calls: map[*call]context.CancelFunc{},
 	}
-	s.copies = prompt.NewCopies(s.path(copiesFolder))
+	s.owners = locks{s}
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
 	return s
 }
 
-// Close interrupts the turns that this process owns, records that, and ends
-// their background commands. It leaves the store open.
-func (s *Service) Close() (err error) {
+// Close interrupts the turns that this process owns, and ends their background
+// commands. On Postgres the turns go back in the queue; otherwise they are
+// recorded as abandoned. It leaves the store open.
+func (s *Service) Close() error {
+	s.stopChores()
+	s.chores.Wait()
+	if s.queue != nil { // first, or this node would take back what it hands over
+		ctx, cancel := context.WithTimeout(context.Background(), pollEvery)
+		_ = s.queue.Stop(ctx) // it cannot finish while turns run
+		cancel()
+	}
 	s.mu.Lock()
 	s.closed = true
 	for _, r := range s.runs {
@@ -87,13 +107,15 @@ func (s *Service) Close() (err error) {
 	}
 	s.mu.Unlock()
 	s.running.Wait()
+	if s.queue != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), windDown)
+		_ = s.queue.Stop(ctx) // a job that River cannot mark as done is harmless
+		cancel()
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, host := range s.hosts {
-		err = errors.Join(err, host.Close())
-	}
-	return err
+	return s.closeHosts()
 }
 
 // The service's folders in Config.Data.

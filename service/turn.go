@@ -20,6 +20,8 @@ import (
 //	   ▲                │  ▲   resume     │
 //	   │      end       │  └──────────────┤
 //	   └────────────────┴─────────────────┘
+//
+// handOver goes from Running to Running, with a new owner.
 
 // deliver journals a user's message, and sees that a turn will take it.
 func deliver(tx *store.Tx, m wire.Message, key string) error {
@@ -122,6 +124,35 @@ func abandon(tx *store.Tx) error {
 		return err
 	}
 	return end(tx, harness.Outcome{Ending: wire.EndedAbandoned, Failure: wire.FailedAbandoned})
+}
+
+// handOver has a new run carry on with a turn whose owner has let go. The harness
+// settles a call that was in flight as interrupted, and does not run it again.
+func handOver(tx *store.Tx) error {
+	reply, err := tx.Reply()
+	if err != nil {
+		return err
+	}
+	if tx.Turn.StopAsked || tx.Turn.Job.Command != "" && len(reply.Parts) > 0 { // carrying on would run the command again
+		return end(tx, harness.Outcome{Ending: wire.EndedAbandoned, Failure: wire.FailedAbandoned})
+	}
+	reply.Parts = withoutOpenStep(reply.Parts)
+	tx.Turn.Run++
+	return tx.Replace(reply)
+}
+
+// withoutOpenStep drops the last model call if nothing has come of it. It is
+// made again, since a model cannot pick up in the middle of its own answer.
+func withoutOpenStep(parts []wire.Part) []wire.Part {
+	for i, p := range slices.Backward(parts) {
+		switch unbegun := p.IsTool() && (p.State == wire.InputStreaming || p.Input == nil); {
+		case p.Type == wire.StepPart:
+			return parts[:i]
+		case !unbegun && !slices.Contains([]string{wire.TextPart, wire.ReasoningPart, wire.RetryPart, wire.NoticePart}, p.Type):
+			return parts
+		}
+	}
+	return parts
 }
 
 // end closes a turn, and begins the next if rows are waiting.

@@ -122,7 +122,7 @@ func TestStopKeepsTheWordsAndStartsNothing(t *testing.T) {
 	}
 }
 
-func TestQuittingInterruptsTheTurn(t *testing.T) {
+func TestQuittingInterruptsTheTurnOrHandsItOver(t *testing.T) {
 	r := newRig(t)
 	r.model.Reply(modeltest.Say("half"), modeltest.Stall())
 	id := r.start("hi")
@@ -130,6 +130,10 @@ func TestQuittingInterruptsTheTurn(t *testing.T) {
 	r.send(id, "queued")
 	ok(t, r.service.Close())
 	messages, last := r.second().until(id, nil)
+	if r.store.Shared() { // another node makes the model call again
+		r.wantScript(messages, "user: hi | assistant: OK. | user: queued")
+		return
+	}
 	r.wantScript(messages, "user: hi | assistant: half | user: queued")
 	if messages[1].Ending != wire.EndedAbandoned || last.FailureReason != wire.FailedAbandoned || len(r.model.Requests()) != 1 {
 		t.Errorf("got %s, %s", wire.Marshal(messages), last.FailureReason)

@@ -15,6 +15,7 @@ type Conversation struct {
 	Seq      int64 `json:"seq"`      // of the newest row
 	Revision int64 `json:"revision"` // raised by each change in place
 	Files    int   `json:"files"`
+	RowBytes int64 `json:"rowBytes"` // about what its rows take, for the quota
 
 	Turn      Turn          `json:"turn"`
 	Failure   wire.Failure  `json:"failure,omitzero"`
@@ -33,6 +34,11 @@ type Turn struct {
 	StopAsked bool        `json:"stopAsked,omitzero"`
 	Tokens    wire.Tokens `json:"tokens,omitzero"`
 	Job       Job         `json:"job,omitzero"`
+	// Batches counts the journal's writes, so that one whose commit was not
+	// confirmed can be tried again without being stored twice.
+	Batches int64 `json:"batches,omitzero"`
+	// Deaths counts the owners that were lost while they ran it.
+	Deaths int `json:"deaths,omitzero"`
 }
 
 // A Job is what a turn is for. The zero Job answers the user.
@@ -56,8 +62,21 @@ func (s *Store) Conversation(ctx context.Context, account, id string) (Conversat
 	return fetch(ctx, s, func(q querier) (Conversation, error) { return conversation(q, account, id) })
 }
 
+const selectConversation = `SELECT body FROM conversations WHERE account = $1 AND id = $2`
+
 func conversation(q querier, account, id string) (Conversation, error) {
-	return document[Conversation](q, "conversation", `SELECT body FROM conversations WHERE account = $1 AND id = $2`, account, id)
+	return document[Conversation](q, "conversation", selectConversation, account, id)
+}
+
+func lockConversation(q querier, account, id string) (Conversation, error) {
+	return document[Conversation](q, "conversation", selectConversation+q.forUpdate(), account, id)
+}
+
+// Running lists every account's conversations whose turn has, or had, an owner.
+func (s *Store) Running(ctx context.Context) ([]Conversation, error) {
+	return fetch(ctx, s, func(q querier) ([]Conversation, error) {
+		return documents[Conversation](q, `SELECT body FROM conversations WHERE running`)
+	})
 }
 
 // Started returns the conversation that was created with this key.
@@ -94,12 +113,15 @@ func (s *Store) Create(ctx context.Context, c Conversation, key string, fill fun
 // Update changes a conversation in one transaction; changes to one
 // conversation never overlap. It returns the conversation as it then stands.
 func (s *Store) Update(ctx context.Context, account, id string, d Durability, change func(*Tx) error) (c Conversation, err error) {
-	changed := false
+	changed, began := false, s.bell.now(id)
+	tx := &Tx{Conversation: &c, store: s, ctx: ctx}
+	var was Conversation
 	err = s.db.write(ctx, d, func(q querier) error {
-		if c, err = conversation(q, account, id); err != nil {
+		if c, err = lockConversation(q, account, id); err != nil {
 			return err
 		}
-		before, tx := asJSON(c), &Tx{Conversation: &c, store: s, ctx: ctx, q: q}
+		before := asJSON(c)
+		was, tx.q = c, q
 		if err := change(tx); err != nil {
 			return err
 		}
@@ -108,9 +130,15 @@ func (s *Store) Update(ctx context.Context, account, id string, d Durability, ch
 		}
 		return tx.save()
 	})
-	if changed {
+	if !changed {
+		return c, err
+	}
+	if err == nil && tx.onlyGrew(was) {
+		s.bell.grew(began, c, tx.grown)
+	} else {
 		s.bell.ring(id)
 	}
+	s.db.announce(id)
 	return c, err
 }
 
@@ -120,11 +148,27 @@ type Tx struct {
 	store *Store
 	ctx   context.Context
 	q     querier
+	grown []wire.Delta
+}
+
+// onlyGrew reports whether one batch of deltas is all that readers have missed.
+func (tx *Tx) onlyGrew(was Conversation) bool {
+	return tx.grown != nil && tx.Revision == was.Revision+1 && tx.Seq == was.Seq && tx.Turn.Run == was.Turn.Run && tx.Turn.Phase == Running
+}
+
+// OthersRunning counts the account's other running turns. No other transaction
+// gets an answer until this one has ended.
+func (tx *Tx) OthersRunning() (n int, err error) {
+	if err := tx.q.lock(exclusive, "turns of "+tx.Account); err != nil {
+		return 0, err
+	}
+	err = tx.q.QueryRow(`SELECT count(*) FROM conversations WHERE account = $1 AND running AND id <> $2`, tx.Account, tx.ID).Scan(&n)
+	return n, err
 }
 
 func (tx *Tx) save() error {
-	return tx.exec(`UPDATE conversations SET updated_at = $2, archived = $3, body = $4 WHERE id = $1`,
-		tx.UpdatedAt, tx.ArchivedAt != 0, asJSON(tx.Conversation))
+	return tx.exec(`UPDATE conversations SET updated_at = $2, archived = $3, running = $4, row_bytes = $5, body = $6 WHERE id = $1`,
+		tx.UpdatedAt, tx.ArchivedAt != 0, tx.Turn.Phase == Running, tx.RowBytes, asJSON(tx.Conversation))
 }
 
 // exec runs a statement whose $1 is the conversation's id.

@@ -10,13 +10,20 @@ import (
 // Sweep and Scrub.
 func (s *Store) Delete(ctx context.Context, account, id string) (heldBy []string, err error) {
 	err = s.db.write(ctx, Synced, func(q querier) error {
-		c, err := conversation(q, account, id)
+		c, err := lockConversation(q, account, id)
 		if err != nil {
 			return err
 		}
 		heldBy, err = column[string](q, `SELECT id FROM conversations WHERE account = $1 AND id <> $2 AND (family = $3 OR id IN (
 			SELECT theirs.conversation_id FROM holds ours JOIN holds theirs ON theirs.hash = ours.hash WHERE ours.conversation_id = $2))
 			ORDER BY updated_at DESC`, account, id, c.Family)
+		if err != nil {
+			return err
+		}
+		held, err := column[string](q, `SELECT hash FROM holds WHERE conversation_id = $1`, id)
+		for i := 0; i < len(held) && err == nil; i++ {
+			err = lockBlob(q, shared, held[i])
+		}
 		if err != nil {
 			return err
 		}
@@ -30,11 +37,13 @@ func (s *Store) Delete(ctx context.Context, account, id string) (heldBy []string
 		return err
 	})
 	s.bell.ring(id)
+	s.db.announce(id)
 	return heldBy, err
 }
 
 // Scrub removes what deleted rows have left in free pages, the log and the
-// search index. It takes time in line with the store's size.
+// search index. It takes time in line with the store's size. Postgres is left
+// to its own vacuum.
 func (s *Store) Scrub(ctx context.Context) error {
 	if err := s.db.scrub(ctx); err != nil {
 		return fmt.Errorf("the rows are deleted, but traces stay on disk until the next deletion: %w", err)

@@ -10,6 +10,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/staple/staple/wire"
 )
 
@@ -18,7 +20,10 @@ import (
 //
 //	Put: pin ─ write blob     Add: hold, unpin     Delete: drop hold, Sweep
 //
-// Sweep removes only blobs with neither, so it cannot race an upload.
+// Sweep removes only blobs with neither, so it cannot race an upload. It holds
+// a blob's lock alone, while whatever changes the blob's pins or holds shares it.
+
+func lockBlob(q querier, mode lockMode, hash string) error { return q.lock(mode, "blob "+hash) }
 
 // pinLife is how long an upload waits for its message.
 const pinLife = 24 * time.Hour
@@ -37,14 +42,44 @@ func (s *Store) Put(ctx context.Context, account string, r io.Reader) (wire.Uplo
 		return wire.Upload{}, err
 	}
 	err = s.db.write(ctx, Quick, func(q querier) error {
+		if err := errors.Join(q.lock(exclusive, "bytes of "+account), lockBlob(q, shared, hash)); err != nil {
+			return err
+		}
 		_, err := q.Exec(`INSERT INTO pins (hash, account, bytes, created_at) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (hash, account) DO UPDATE SET created_at = $4`, hash, account, size, Now())
-		return err
+		if err != nil {
+			return err
+		}
+		return s.fits(q, account, 0)
 	})
 	if err != nil {
 		return wire.Upload{}, err
 	}
 	return wire.Upload{ID: hash, Bytes: size}, s.blobs.Keep(ctx, hash, spooled)
+}
+
+// Fits refuses unless the account has room for more bytes. A file counts once
+// for each account that has it, so the answer says nothing about the others.
+func (s *Store) Fits(ctx context.Context, account string, more int64) error {
+	if s.quota == 0 {
+		return nil
+	}
+	return s.db.read(ctx, func(q querier) error { return s.fits(q, account, more) })
+}
+
+func (s *Store) fits(q querier, account string, more int64) error {
+	if s.quota == 0 {
+		return nil
+	}
+	var used int64
+	err := q.QueryRow(`SELECT CAST(coalesce(sum(bytes), 0) AS BIGINT) FROM (
+		SELECT hash, bytes FROM pins WHERE account = $1
+		UNION SELECT hash, bytes FROM holds JOIN conversations ON id = conversation_id WHERE account = $1
+		UNION ALL SELECT '', sum(row_bytes) FROM conversations WHERE account = $1) AS stored`, account).Scan(&used)
+	if err == nil && more > s.quota-used {
+		return wire.Refuse(wire.QuotaExhausted, "this would take the account past its %s of storage; delete conversations to make room", humanize.Bytes(uint64(s.quota)))
+	}
+	return err
 }
 
 func digest(r io.Reader) (hash string, size int64, err error) {
@@ -77,6 +112,9 @@ func (tx *Tx) Hold(url string) error {
 	hash, ok := wire.FileHash(url)
 	if !ok {
 		return nil
+	}
+	if err := lockBlob(tx.q, shared, hash); err != nil {
+		return err
 	}
 	size, err := ownedSize(tx.q, tx.Account, hash)
 	if err != nil {
@@ -122,17 +160,29 @@ func (s *Store) openBlob(ctx context.Context, hash string) (io.ReadCloser, error
 // Sweep removes uploads whose message never came, and the blobs that deletions
 // have let go. It returns their hashes.
 func (s *Store) Sweep(ctx context.Context) (removed []string, err error) {
-	err = s.db.write(ctx, Quick, func(q querier) error {
-		expired, err := column[string](q, `DELETE FROM pins WHERE created_at < $1 RETURNING hash`, Now()-pinLife.Milliseconds())
-		for i := 0; i < len(expired) && err == nil; i++ {
-			var users []string
-			users, err = column[string](q, `SELECT hash FROM holds WHERE hash = $1 UNION ALL SELECT hash FROM pins WHERE hash = $1 LIMIT 1`, expired[i])
-			if err == nil && len(users) == 0 {
-				err = s.blobs.Remove(ctx, expired[i])
-				removed = append(removed, expired[i])
-			}
-		}
-		return err
+	before := Now() - pinLife.Milliseconds()
+	expired, err := fetch(ctx, s, func(q querier) ([]string, error) {
+		return column[string](q, `SELECT DISTINCT hash FROM pins WHERE created_at < $1`, before)
 	})
+	for i := 0; i < len(expired) && err == nil; i++ {
+		hash := expired[i]
+		err = s.db.write(ctx, Quick, func(q querier) error {
+			if err := lockBlob(q, exclusive, hash); err != nil {
+				return err
+			}
+			// A node that freezes here loses the lock, and must not carry on when it thaws.
+			ctx, cancel := context.WithTimeout(ctx, frozenAfter/2)
+			defer cancel()
+			if _, err := q.Exec(`DELETE FROM pins WHERE hash = $1 AND created_at < $2`, hash, before); err != nil {
+				return err
+			}
+			users, err := column[string](q, `SELECT hash FROM holds WHERE hash = $1 UNION ALL SELECT hash FROM pins WHERE hash = $1 LIMIT 1`, hash)
+			if err = errors.Join(err, ctx.Err()); err != nil || len(users) > 0 {
+				return err
+			}
+			removed = append(removed, hash)
+			return s.blobs.Remove(ctx, hash)
+		})
+	}
 	return removed, err
 }

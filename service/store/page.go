@@ -30,6 +30,46 @@ type Page struct {
 	Growth       []wire.Growth
 	Cursor       wire.Cursor
 	Cut          bool // there are more rows to read
+
+	line func() []byte // set where readers share the page
+}
+
+// Empty reports whether the page changes no row.
+func (p Page) Empty() bool { return len(p.Messages)+len(p.Growth) == 0 }
+
+// Wire is the page without the providers' replay data, which no client needs.
+func (p Page) Wire() wire.Page {
+	c := p.Conversation
+	page := wire.Page{
+		Cursor: p.Cursor.String(), Status: c.Status, Title: c.Title, RunStartedAt: c.RunStartedAt, FailureReason: c.Failure,
+		Usage: c.Usage, TurnUsage: c.TurnUsage, Context: c.Context,
+	}
+	for _, m := range p.Messages {
+		m.Parts = slices.Clone(m.Parts)
+		for i := range m.Parts {
+			m.Parts[i].Replay = nil
+		}
+		page.Messages = append(page.Messages, m)
+	}
+	for _, growth := range p.Growth {
+		growth.Deltas = slices.Clone(growth.Deltas)
+		for i, delta := range growth.Deltas {
+			if delta.Part != nil {
+				growth.Deltas[i].Part = new(*delta.Part)
+				growth.Deltas[i].Part.Replay = nil
+			}
+		}
+		page.Growth = append(page.Growth, growth)
+	}
+	return page
+}
+
+// Line is Wire as a line of JSON, made once however many readers share the page.
+func (p Page) Line() []byte {
+	if p.line != nil {
+		return p.line()
+	}
+	return append(wire.Marshal(p.Wire()), '\n')
 }
 
 // Read returns the rows that are new or have changed since r.After.

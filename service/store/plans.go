@@ -20,8 +20,10 @@ func (s *Store) Plan(ctx context.Context, account, id string) (wire.Plan, error)
 	return fetch(ctx, s, func(q querier) (wire.Plan, error) { return plan(q, account, id) })
 }
 
+const selectPlan = `SELECT body FROM plans WHERE account = $1 AND id = $2`
+
 func plan(q querier, account, id string) (wire.Plan, error) {
-	return document[wire.Plan](q, "project", `SELECT body FROM plans WHERE account = $1 AND id = $2`, account, id)
+	return document[wire.Plan](q, "project", selectPlan, account, id)
 }
 
 // AddPlan stores p, unless the account has a project in that directory. It
@@ -47,7 +49,7 @@ func (s *Store) AddPlan(ctx context.Context, account string, p wire.Plan) (wire.
 // UpdatePlan applies change to a project.
 func (s *Store) UpdatePlan(ctx context.Context, account, id string, change func(*wire.Plan)) (p wire.Plan, err error) {
 	err = s.db.write(ctx, Synced, func(q querier) error {
-		if p, err = plan(q, account, id); err != nil {
+		if p, err = document[wire.Plan](q, "project", selectPlan+q.forUpdate(), account, id); err != nil {
 			return err
 		}
 		change(&p)

@@ -14,8 +14,10 @@ func (tx *Tx) Add(m wire.Message, key string) error {
 	tx.Seq++
 	tx.UpdatedAt = Now()
 	m.Seq = tx.Seq
+	body := tx.q.pack(m)
+	tx.RowBytes += int64(len(body))
 	err := tx.exec(`INSERT INTO messages (conversation_id, seq, id, revision, queued, client_key, body) VALUES ($1, $2, $3, 0, $4, $5, $6)`,
-		m.Seq, m.ID, m.Queued, sql.NullString{String: key, Valid: key != ""}, asJSON(m))
+		m.Seq, m.ID, m.Queued, sql.NullString{String: key, Valid: key != ""}, body)
 	if err != nil {
 		return err
 	}
@@ -67,8 +69,12 @@ func keyed(q querier, c Conversation, key string) (wire.Message, bool, error) {
 // Replace changes a row in place. For the turn's row, the deltas are spent.
 func (tx *Tx) Replace(m wire.Message) error {
 	tx.Revision++
+	body := tx.q.pack(m)
+	if m.FinishedAt != 0 { // a reply is counted once it is whole
+		tx.RowBytes += int64(len(body))
+	}
 	err := tx.exec(`UPDATE messages SET revision = $3, queued = $4, body = $5 WHERE conversation_id = $1 AND seq = $2`,
-		m.Seq, tx.Revision, m.Queued, asJSON(m))
+		m.Seq, tx.Revision, m.Queued, body)
 	if err != nil || m.Seq != tx.Turn.Seq {
 		return err
 	}
@@ -84,6 +90,7 @@ func (tx *Tx) Grow(deltas []wire.Delta) error {
 		return nil
 	}
 	tx.Revision++
+	tx.grown = deltas
 	return tx.exec(`INSERT INTO deltas (conversation_id, revision, body) VALUES ($1, $2, $3)`, tx.Revision, asJSON(deltas))
 }
 
@@ -96,6 +103,11 @@ func reply(q querier, c Conversation) (wire.Message, error) {
 		return wire.Message{}, errors.Join(err, errors.New("the turn's row cannot be read"))
 	}
 	return rows[0], nil
+}
+
+// Messages returns every row, in order.
+func (tx *Tx) Messages() ([]wire.Message, error) {
+	return selectRows(tx.q, *tx.Conversation, `ORDER BY seq`)
 }
 
 // Queued returns the user rows that no turn has taken, oldest first.
@@ -117,6 +129,7 @@ func (tx *Tx) Truncate(seq int64) error {
 		return err
 	}
 	for _, m := range gone {
+		tx.RowBytes = max(0, tx.RowBytes-int64(len(tx.q.pack(m))))
 		if m.Role == wire.User {
 			tx.Files -= len(m.Files())
 		}
@@ -178,8 +191,8 @@ func selectRows(q querier, c Conversation, rest string, args ...any) ([]wire.Mes
 // message decodes r, with its deltas if it is the running turn's. A damaged row
 // becomes a notice, so that it costs nothing but itself.
 func (r row) message(q querier, c Conversation) (wire.Message, error) {
-	var m wire.Message
-	if wire.Unmarshal(r.body, &m) != nil {
+	m, err := q.unpack(r.body)
+	if err != nil {
 		notice := wire.Note{Text: "This message is damaged on disk and was skipped."}.Part(wire.NoticePart)
 		m = wire.Message{ID: r.id, Seq: r.seq, Role: wire.System, Parts: []wire.Part{notice}}
 	}

@@ -70,7 +70,9 @@ func list(q querier, query Query) ([]Hit, error) {
 
 // scopeTerm lets the index itself narrow a search to an account or a project.
 // No query can match it: "§" is in no term.
-func scopeTerm(id string) string { return "§" + hex.EncodeToString([]byte(id)) }
+func scopeTerm(id string) string {
+	return "§" + hex.EncodeToString([]byte(id[:min(len(id), maxTermBytes)]))
+}
 
 func (s *Store) match(q querier, query Query) ([]Hit, error) {
 	prefixes := queryTerms(query.Words)
@@ -146,7 +148,7 @@ func (tx *Tx) attachedText(hash string) string {
 		return ""
 	}
 	defer blob.Close()
-	text, _ := io.ReadAll(blob)
+	text, _ := io.ReadAll(io.LimitReader(blob, wire.MaxTextBytes))
 	return string(text)
 }
 
@@ -156,11 +158,11 @@ func (tx *Tx) index(seq int64, messageID, text string) error {
 	}
 	var textID int64
 	err := tx.q.QueryRow(`INSERT INTO texts (conversation_id, seq, message_id, body) VALUES ($1, $2, $3, $4) RETURNING id`,
-		tx.ID, seq, messageID, text).Scan(&textID)
+		tx.ID, seq, messageID, strings.NewReplacer("\x00", " ", "\x01", " ").Replace(text)).Scan(&textID)
 	if err != nil {
 		return err
 	}
-	return tx.store.db.index(tx.q, textID, append(terms(text), scopeTerm(tx.Account), scopeTerm(tx.PlanID)))
+	return tx.store.db.index(tx.q, textID, append([]string{scopeTerm(tx.Account), scopeTerm(tx.PlanID)}, terms(text)...))
 }
 
 // Images returns a page of the gallery, for one project or with "" for all.

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,26 +14,12 @@ import (
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
+
+	"github.com/staple/staple/wire"
 )
-
-//go:embed migrations
-var migrations embed.FS
-
-// ErrNewer means that a later version of Staple has written the store.
-var ErrNewer = errors.New("it was written by a newer Staple; upgrade to open it")
 
 // readers bounds the connections, each of which has its own page cache.
 const readers = 4
-
-// Open opens or creates the store in dir, which only the user can enter, and
-// brings its schema up to date.
-func Open(ctx context.Context, dir string) (*Store, error) {
-	db, err := openSQLite(ctx, dir)
-	if err != nil {
-		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
-	}
-	return &Store{db: db, blobs: Folder(filepath.Join(dir, "blobs"))}, nil
-}
 
 type sqlite struct {
 	reader  *sql.DB
@@ -125,14 +110,28 @@ func (db *sqlite) version(ctx context.Context, newest int) (version int, err err
 }
 
 func (db *sqlite) read(ctx context.Context, f func(querier) error) error {
-	return transact(context.WithoutCancel(ctx), db.reader, nil, f) // cancelling would cost the connection
+	return transact(ctx, db.reader, nil, func(tx *sql.Tx) error { return f(sqliteTx{tx}) })
 }
 
 func (db *sqlite) write(ctx context.Context, d Durability, f func(querier) error) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
-	return transact(context.WithoutCancel(ctx), db.writers[d], nil, f)
+	return transact(ctx, db.writers[d], nil, func(tx *sql.Tx) error { return f(sqliteTx{tx}) })
 }
+
+// A sqliteTx needs no locks, since only one writes at a time.
+type sqliteTx struct{ *sql.Tx }
+
+func (sqliteTx) forUpdate() string           { return "" }
+func (sqliteTx) lock(lockMode, string) error { return nil }
+func (sqliteTx) pack(m wire.Message) string  { return asJSON(m) }
+
+func (sqliteTx) unpack(body []byte) (m wire.Message, err error) {
+	err = wire.Unmarshal(body, &m)
+	return m, err
+}
+
+func (*sqlite) announce(string) {}
 
 func (*sqlite) index(q querier, textID int64, terms []string) error {
 	_, err := q.Exec(`INSERT INTO terms (rowid, words) VALUES ($1, $2)`, textID, strings.Join(terms, " "))

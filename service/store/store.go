@@ -8,7 +8,10 @@ package store
 import (
 	"context"
 	"database/sql"
+	"embed"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/staple/staple/wire"
@@ -18,7 +21,46 @@ import (
 type Store struct {
 	db    database
 	blobs Blobs
-	bell  bell
+	bell  *bell
+	quota int64
+}
+
+// Options say where a store is, and how much it takes.
+type Options struct {
+	// Dir holds the SQLite database and the blobs, unless they are elsewhere.
+	Dir string
+	// Postgres is the URL of a database to use in place of SQLite.
+	Postgres string
+	// Blobs replaces the folder in Dir.
+	Blobs Blobs
+	// Quota is the most bytes that one account may store. Zero is no limit.
+	Quota int64
+}
+
+// ErrNewer means that a later version of Staple has written the store.
+var ErrNewer = errors.New("it was written by a newer Staple; upgrade to open it")
+
+//go:embed migrations
+var migrations embed.FS
+
+// Open opens or creates the store in dir, which only the user can enter, and
+// brings its schema up to date.
+func Open(ctx context.Context, dir string) (*Store, error) { return OpenWith(ctx, Options{Dir: dir}) }
+
+// OpenWith is Open for a server.
+func OpenWith(ctx context.Context, opts Options) (s *Store, err error) {
+	s = &Store{blobs: opts.Blobs, bell: newBell(), quota: opts.Quota}
+	if s.blobs == nil {
+		s.blobs = Folder(filepath.Join(opts.Dir, "blobs"))
+	}
+	if opts.Postgres != "" {
+		if s.db, err = openPostgres(ctx, opts.Postgres, s.bell); err != nil {
+			return nil, fmt.Errorf("open the Postgres database: %w", err)
+		}
+	} else if s.db, err = openSQLite(ctx, opts.Dir); err != nil {
+		return nil, fmt.Errorf("open the store in %s: %w", opts.Dir, err)
+	}
+	return s, nil
 }
 
 // A database is what differs between engines. All other SQL is written once.
@@ -32,6 +74,8 @@ type database interface {
 	// match yields the texts that have all the exact terms and a term for each
 	// prefix, as text id and conversation id, newest first.
 	match(q querier, exact, prefixes []string) (*sql.Rows, error)
+	// announce tells other processes, if it can, that a conversation has changed.
+	announce(id string)
 	// scrub removes from disk what deleted rows have left there.
 	scrub(ctx context.Context) error
 	close() error
@@ -42,7 +86,22 @@ type querier interface {
 	Exec(query string, args ...any) (sql.Result, error)
 	Query(query string, args ...any) (*sql.Rows, error)
 	QueryRow(query string, args ...any) *sql.Row
+
+	// forUpdate is the clause that makes a SELECT lock its rows.
+	forUpdate() string
+	// lock holds a name until the transaction ends.
+	lock(mode lockMode, name string) error
+	// pack and unpack convert a message to and from its column.
+	pack(wire.Message) string
+	unpack(body []byte) (wire.Message, error)
 }
+
+type lockMode int
+
+const (
+	shared lockMode = iota
+	exclusive
+)
 
 // Durability says what a write survives once it has returned.
 type Durability int
@@ -57,8 +116,16 @@ const (
 // Close closes the database.
 func (s *Store) Close() error { return s.db.close() }
 
-func transact(ctx context.Context, db *sql.DB, opts *sql.TxOptions, f func(querier) error) error {
-	tx, err := db.BeginTx(ctx, opts)
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.db.read(ctx, func(q querier) error {
+		_, err := q.Exec(`SELECT 1`)
+		return err
+	})
+}
+
+func transact(ctx context.Context, db *sql.DB, opts *sql.TxOptions, f func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(context.WithoutCancel(ctx), opts) // cancelling would cost the connection
 	if err != nil {
 		return err
 	}

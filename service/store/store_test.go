@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"bytes"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/staple/staple/client"
 	"github.com/staple/staple/service/store"
+	"github.com/staple/staple/service/store/storetest"
 	"github.com/staple/staple/wire"
 )
 
@@ -30,12 +30,9 @@ func ok(t rapid.TB, err error) {
 	}
 }
 
-func open(t testing.TB, dir string) *store.Store {
-	s, err := store.Open(t.Context(), dir)
-	ok(t, err)
-	t.Cleanup(func() { ok(t, s.Close()) })
-	return s
-}
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+
+func open(t testing.TB) *store.Store { return storetest.New(t).Open(t, 0) }
 
 func create(t testing.TB, s *store.Store, fill func(*store.Tx) error) string {
 	plan, err := s.AddPlan(t.Context(), account, wire.Plan{ID: uuid.NewString(), Directory: "/project"})
@@ -53,7 +50,7 @@ func said(words string) wire.Message {
 // Whatever is written between its reads, and wherever its pages are cut, a
 // reader ends up with what is stored.
 func TestACursorLosesAndDoublesNothing(t *testing.T) {
-	s, ctx := open(t, t.TempDir()), t.Context()
+	s, ctx := open(t), t.Context()
 	const many = wire.MaxPageRows + 10
 	for seed := range 12 {
 		moves := rapid.SliceOfN(rapid.IntRange(0, 9), 30, 30).Example(seed)
@@ -113,7 +110,7 @@ func TestACursorLosesAndDoublesNothing(t *testing.T) {
 }
 
 func TestNewestPagesBackToTheStart(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t)
 	id := create(t, s, func(tx *store.Tx) (err error) {
 		for i := range 7 {
 			err = errors.Join(err, tx.Add(said(fmt.Sprint(i)), ""))
@@ -132,20 +129,13 @@ func TestNewestPagesBackToTheStart(t *testing.T) {
 	}
 }
 
-func tamper(t *testing.T, dir, statement string) {
-	db, err := sql.Open("sqlite", filepath.Join(dir, "staple.db"))
-	ok(t, err)
-	_, err = db.Exec(statement)
-	ok(t, errors.Join(err, db.Close()))
-}
-
 func TestADamagedRowCostsOnlyItself(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
+	place := storetest.New(t)
+	s := place.Open(t, 0)
 	id := create(t, s, func(tx *store.Tx) error {
 		return errors.Join(tx.Add(said("one"), ""), tx.Add(said("two"), ""), tx.Add(said("three"), ""))
 	})
-	tamper(t, dir, `UPDATE messages SET body = zeroblob(40) WHERE seq = 2`)
+	place.Exec(t, `UPDATE messages SET body = '[0]' WHERE seq = 2`)
 	rows, err := s.Messages(t.Context(), account, id)
 	if ok(t, err); rows[0].Words() != "one" || !strings.Contains(rows[1].Parts[0].Note().Text, "damaged") || rows[2].Words() != "three" {
 		t.Errorf("got %s", wire.Marshal(rows))
@@ -153,28 +143,33 @@ func TestADamagedRowCostsOnlyItself(t *testing.T) {
 }
 
 func TestANewerStoreIsRefusedUntouched(t *testing.T) {
-	dir := t.TempDir()
-	ok(t, open(t, dir).Close())
-	tamper(t, dir, `PRAGMA user_version = 9999`)
-	before, _ := os.ReadFile(filepath.Join(dir, "staple.db"))
-	_, err := store.Open(t.Context(), dir)
-	if after, _ := os.ReadFile(filepath.Join(dir, "staple.db")); !errors.Is(err, store.ErrNewer) || !bytes.Equal(before, after) {
+	place := storetest.New(t)
+	ok(t, place.Open(t, 0).Close())
+	if place.Postgres != "" {
+		place.Exec(t, `INSERT INTO versions SELECT generate_series(100, 200)`)
+	} else {
+		place.Exec(t, `PRAGMA user_version = 9999`)
+	}
+	before, _ := os.ReadFile(filepath.Join(place.Dir, "staple.db"))
+	_, err := store.OpenWith(t.Context(), store.Options{Dir: place.Dir, Postgres: place.Postgres})
+	if after, _ := os.ReadFile(filepath.Join(place.Dir, "staple.db")); !errors.Is(err, store.ErrNewer) || !bytes.Equal(before, after) {
 		t.Errorf("got %v, and the file changed: %v", err, !bytes.Equal(before, after))
 	}
 }
 
 func TestManyCanCreateOneStoreAndItIsPrivate(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "odd ?#% name", "store")
+	place := storetest.New(t)
+	place.Dir = filepath.Join(place.Dir, "odd ?#% name", "store")
 	var opening sync.WaitGroup
 	for range 8 {
 		opening.Go(func() {
-			s := open(t, dir)
+			s := place.Open(t, 0)
 			_, err := s.Put(t.Context(), account, strings.NewReader("a file"))
 			ok(t, err)
 		})
 	}
 	opening.Wait()
-	ok(t, filepath.WalkDir(filepath.Dir(dir), func(path string, entry fs.DirEntry, err error) error {
+	ok(t, filepath.WalkDir(filepath.Dir(place.Dir), func(path string, entry fs.DirEntry, err error) error {
 		if info, _ := entry.Info(); info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
@@ -183,8 +178,8 @@ func TestManyCanCreateOneStoreAndItIsPrivate(t *testing.T) {
 }
 
 func TestSweepSparesAnUploadUntilItExpires(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
+	place := storetest.New(t)
+	s := place.Open(t, 0)
 	put := func() string {
 		upload, err := s.Put(t.Context(), account, strings.NewReader("a file"))
 		ok(t, err)
@@ -205,14 +200,14 @@ func TestSweepSparesAnUploadUntilItExpires(t *testing.T) {
 	if _, err := s.Open(t.Context(), "stranger", url); !wire.Is(err, wire.NotFound) {
 		t.Errorf("another account got %v", err)
 	}
-	if tamper(t, dir, `UPDATE pins SET created_at = 1`); sweep() != 1 {
+	if place.Exec(t, `UPDATE pins SET created_at = 1`); sweep() != 1 {
 		t.Error("an expired upload was kept")
 	}
 }
 
 func FuzzAnyTextFindsItself(f *testing.F) {
 	f.Add(`parseConfig "東京" AND ¼ ｶﾞｲﾄﾞ İstanbul ẞ 👩‍💻`)
-	s := open(f, f.TempDir())
+	s := open(f)
 	id := create(f, s, func(*store.Tx) error { return nil })
 	f.Fuzz(func(t *testing.T, text string) {
 		text = "word " + text

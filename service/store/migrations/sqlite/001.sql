@@ -1,3 +1,11 @@
+-- An account exists once it has had a token, so revoked ones stay.
+CREATE TABLE tokens (
+    hash       TEXT PRIMARY KEY,
+    account    TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    revoked_at INTEGER NOT NULL
+);
+
 CREATE TABLE preferences (
     account TEXT PRIMARY KEY,
     body    TEXT NOT NULL
@@ -21,11 +29,14 @@ CREATE TABLE conversations (
     family     TEXT NOT NULL,
     updated_at INTEGER NOT NULL,
     archived   BOOLEAN NOT NULL,
+    running    BOOLEAN NOT NULL DEFAULT FALSE,
+    row_bytes  INTEGER NOT NULL DEFAULT 0,
     body       TEXT NOT NULL,
     UNIQUE (account, start_key)
 );
 CREATE INDEX conversations_by_account ON conversations (account, updated_at);
 CREATE INDEX conversations_by_plan ON conversations (plan_id, updated_at);
+CREATE INDEX conversations_running ON conversations (account) WHERE running;
 
 -- body is a wire.Message whose files are references.
 CREATE TABLE messages (
