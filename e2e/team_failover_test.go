@@ -205,7 +205,8 @@ func TestNothingIsLostOrDoubledWhenPostgresCrashes(t *testing.T) {
 	crashed := make(chan struct{})
 	var sent []string
 	for i := range 60 {
-		if i == 20 {
+		switch i {
+		case 20:
 			go func() {
 				defer close(crashed)
 				services("crash-postgres")
@@ -216,7 +217,7 @@ func TestNothingIsLostOrDoubledWhenPostgresCrashes(t *testing.T) {
 				}
 				services("start-postgres")
 			}()
-		} else if i == 40 {
+		case 40:
 			<-crashed
 		}
 		sent = append(sent, fmt.Sprintf("<%d>", i))

@@ -31,7 +31,7 @@ func TestNoLogOrMetricHoldsContentOrKeys(t *testing.T) {
 		m.env = append(m.env, "STAPLE_TOKEN=owner-"+marker, "STAPLE_COMPAT_URL="+m.model.URL+"/"+marker, "STAPLE_COMPAT_KEY="+marker)
 		n := m.join(marker).node()
 		m.model.Reply(modeltest.Think(marker), modeltest.Say(marker), modeltest.Call("write", `{"path":"`+marker+`","content":"`+marker+`"}`), modeltest.Call(marker, `{}`))
-		m.model.Reply(modeltest.Fail(http.StatusBadRequest, marker))
+		m.model.Reply(modeltest.Fail(http.StatusUnauthorized, marker))
 		upload, err := n.Upload(m.ctx, strings.NewReader(marker))
 		m.check(err)
 		id, _ := n.begin("", marker, wire.Attachment{Name: marker, MediaType: wire.Text, Data: []byte(marker)}, wire.Attachment{Name: marker, MediaType: marker, Upload: upload.ID})

@@ -14,7 +14,7 @@ import (
 	"github.com/staple/staple/wire"
 )
 
-// OwnFolder, under a server's root, is Staple's and never a project:
+// OwnFolder is Staple's folder in a server's root, and never a project:
 //
 //	ROOT/shop                          a project of the Owner
 //	ROOT/.staple/accounts/ada/shop     a project of the account ada

@@ -48,7 +48,7 @@ func (b cappedBody) Read(p []byte) (n int, err error) {
 	}
 	switch {
 	case err == nil:
-	case err == io.EOF: // the answer may take as long as it likes
+	case errors.Is(err, io.EOF): // the answer may take as long as it likes
 		_ = http.NewResponseController(b.call.w).SetReadDeadline(time.Time{})
 	case errors.As(err, new(*http.MaxBytesError)):
 		err = wire.Refuse(wire.RequestTooLarge, "the body is over the limit of %d bytes", b.limit)

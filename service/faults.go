@@ -1,10 +1,13 @@
 package service
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"syscall"
+	"time"
 
+	"github.com/staple/staple/service/store"
 	"github.com/staple/staple/wire"
 )
 
@@ -36,4 +39,19 @@ func kind(err error) string {
 		err = errors.Unwrap(err)
 	}
 	return fmt.Sprintf("%T", err)
+}
+
+// outagePause is between tries to reach a store that is away.
+const outagePause = 200 * time.Millisecond
+
+// outlast repeats a call that is safe to repeat while the store is away, so that
+// a turn survives a restart of Postgres. It gives up only after a lease would
+// have run out, so that a longer outage hands the turn over and does not fail it.
+func outlast[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	for began := time.Now(); ; {
+		result, err := call()
+		if !store.Passing(err) || time.Since(began) > 2*store.LeaseLife || !sleep(ctx, outagePause) {
+			return result, err
+		}
+	}
 }

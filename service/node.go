@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/staple/staple/service/store"
 	"github.com/staple/staple/wire"
 )
 
@@ -108,18 +107,4 @@ func (s *Service) ready(c *call) error {
 	case <-time.After(readyWait):
 	}
 	return wire.Refuse(wire.Unavailable, "the database does not answer")
-}
-
-// outagePause is between tries to reach a store that is away.
-const outagePause = 200 * time.Millisecond
-
-// outlast repeats a call that is safe to repeat while the store is away, so that
-// a turn survives a restart of Postgres for as long as its lease does.
-func outlast[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	for {
-		result, err := call()
-		if !store.Passing(err) || !sleep(ctx, outagePause) {
-			return result, err
-		}
-	}
 }

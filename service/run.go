@@ -59,11 +59,14 @@ func (s *Service) run(c store.Conversation, r *run) {
 			return settle(tx)
 		})
 	})
-	if err != nil {
+	switch {
+	case errors.Is(err, errFenced):
+		s.logEnd(c, "fenced")
+	case err != nil:
 		s.logFault("a turn's end could not be saved", err, "conversation", c.ID)
-		return
+	default:
+		s.logEnd(c, ending)
 	}
-	s.logEnd(c, ending)
 }
 
 func (s *Service) logEnd(c store.Conversation, ending string) {

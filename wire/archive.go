@@ -25,6 +25,8 @@ func (a *Archive) Validate() error {
 	err := cmp.Or(
 		bound("family", &a.Family, 1, maxKey), bound("model", &a.Agent.Model, 1, maxName),
 		bound("effort", &a.Agent.Effort, 0, maxName), a.Agent.Approve.Validate(),
+		bound("contextWindow", &a.Agent.ContextWindow, 0, maxName), bound("brief", &a.Agent.Brief, 0, maxName),
+		bound("failureReason", (*string)(&a.Failure), 0, maxName),
 	)
 	switch {
 	case err != nil:

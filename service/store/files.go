@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,8 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/staple/staple/wire"
 )
@@ -31,14 +30,18 @@ const pinLife = 24 * time.Hour
 // Put stores r's bytes for an account and returns once they are on disk. It
 // does not check them; call encode.Check first.
 func (s *Store) Put(ctx context.Context, account string, r io.Reader) (wire.Upload, error) {
+	room, err := s.room(ctx, account)
+	if err != nil {
+		return wire.Upload{}, err
+	}
 	spooled, err := s.blobs.Spool()
 	if err != nil {
 		return wire.Upload{}, err
 	}
 	defer os.Remove(spooled.Name())
 	defer spooled.Close()
-	hash, size, err := digest(io.TeeReader(r, spooled))
-	if err != nil {
+	hash, size, err := digest(io.TeeReader(io.LimitReader(r, max(room, 0)+1), spooled))
+	if err = cmp.Or(err, s.within(room, size)); err != nil {
 		return wire.Upload{}, err
 	}
 	err = s.db.write(ctx, Quick, func(q querier) error {
@@ -47,39 +50,16 @@ func (s *Store) Put(ctx context.Context, account string, r io.Reader) (wire.Uplo
 		}
 		_, err := q.Exec(`INSERT INTO pins (hash, account, bytes, created_at) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (hash, account) DO UPDATE SET created_at = $4`, hash, account, size, Now())
-		if err != nil {
+		if err != nil || s.quota == 0 {
 			return err
 		}
-		return s.fits(q, account, 0)
+		used, err := storedBytes(q, account) // again, since other uploads may have come meanwhile
+		return cmp.Or(err, s.within(s.quota, used))
 	})
 	if err != nil {
 		return wire.Upload{}, err
 	}
 	return wire.Upload{ID: hash, Bytes: size}, s.blobs.Keep(ctx, hash, spooled)
-}
-
-// Fits refuses unless the account has room for more bytes. A file counts once
-// for each account that has it, so the answer says nothing about the others.
-func (s *Store) Fits(ctx context.Context, account string, more int64) error {
-	if s.quota == 0 {
-		return nil
-	}
-	return s.db.read(ctx, func(q querier) error { return s.fits(q, account, more) })
-}
-
-func (s *Store) fits(q querier, account string, more int64) error {
-	if s.quota == 0 {
-		return nil
-	}
-	var used int64
-	err := q.QueryRow(`SELECT CAST(coalesce(sum(bytes), 0) AS BIGINT) FROM (
-		SELECT hash, bytes FROM pins WHERE account = $1
-		UNION SELECT hash, bytes FROM holds JOIN conversations ON id = conversation_id WHERE account = $1
-		UNION ALL SELECT '', sum(row_bytes) FROM conversations WHERE account = $1) AS stored`, account).Scan(&used)
-	if err == nil && more > s.quota-used {
-		return wire.Refuse(wire.QuotaExhausted, "this would take the account past its %s of storage; delete conversations to make room", humanize.Bytes(uint64(s.quota)))
-	}
-	return err
 }
 
 func digest(r io.Reader) (hash string, size int64, err error) {
