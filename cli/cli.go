@@ -71,7 +71,6 @@ func (a *app) rootCommand() *cobra.Command {
 	root := a.chatCommand()
 	root.Version = buildVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetVersionTemplate("staple {{.Version}}\n")
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.model, "model", "", "the model, as `PROVIDER/NAME` (default $STAPLE_MODEL, or the last one picked)")

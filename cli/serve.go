@@ -12,6 +12,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -193,6 +194,9 @@ func (a *app) serverConfig(ctx context.Context, opts serveOptions) (cfg service.
 		}
 	}
 	cfg.Hidden = []string{own, opts.key, os.Getenv("PGPASSFILE"), os.Getenv("PGSSLKEY")}
+	if db, err := url.Parse(where.Postgres); err == nil {
+		cfg.Hidden = append(cfg.Hidden, db.Query().Get("passfile"), db.Query().Get("sslkey"))
+	}
 	if folder, ok := where.Blobs.(store.Folder); ok {
 		cfg.Hidden = append(cfg.Hidden, string(folder))
 	}

@@ -201,7 +201,9 @@ func TestToolsReachNoOtherAccountWhateverIsApproved(t *testing.T) {
 		t.Fatalf("her file is only in %q", targets)
 	}
 	for _, intruder := range []*rig{bob, r} {
-		command := "cat " + strings.Join(targets, " ") + "; echo ran >own.txt; cat own.txt"
+		// Nor may a command reach a port of the server's, as the database's is.
+		port := "/dev/tcp/" + strings.Replace(r.server.Listener.Addr().String(), ":", "/", 1)
+		command := "cat " + strings.Join(targets, " ") + "; (: <" + port + ") && echo helio''trope; echo ran >own.txt; cat own.txt"
 		steps := []modeltest.Step{modeltest.Call("shell", fmt.Sprintf(`{"command":%q}`, command))}
 		for _, target := range targets {
 			steps = append(steps, modeltest.Call("read", fmt.Sprintf(`{"path":%q}`, target)))

@@ -6,15 +6,21 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/staple/staple/harness"
 	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/service/store"
 	"github.com/staple/staple/wire"
 )
 
-// flushEvery is the shortest time between two writes of a growing reply. A
-// delta after a pause is written at once; a flood costs 40 writes a second.
-const flushEvery = 25 * time.Millisecond
+// A growing reply is written at once, until that has happened flushBurst times in
+// quick succession; a flood then costs 40 writes a second. The burst lets the
+// first word through straight after the parts that open a step.
+const (
+	flushEvery = 25 * time.Millisecond
+	flushBurst = 4
+)
 
 // A journal writes what the harness does into the turn's row. Readers see only
 // what it has written, so nothing on a screen is lost in a crash.
@@ -113,18 +119,17 @@ func (j *journal) flush(ctx context.Context) error {
 
 // keepFlushing returns the first failure, or nil once ctx has ended.
 func (j *journal) keepFlushing(ctx context.Context) error {
-	for {
+	for pace := rate.NewLimiter(rate.Every(flushEvery), flushBurst); ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-j.ready:
 		}
+		if wait := pace.Reserve().Delay(); wait > 0 && !sleep(ctx, wait) {
+			return nil
+		}
 		if err := j.flush(ctx); err != nil && ctx.Err() == nil {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(flushEvery):
 		}
 	}
 }
@@ -148,6 +153,10 @@ func (j *journal) write(tx *store.Tx) (err error) {
 		j.batches++
 		j.pending.number = j.batches
 		j.unsure, j.pending = append(j.unsure, j.pending), batch{}
+	}
+	select {
+	case <-j.ready: // this write covers it
+	default:
 	}
 	j.mu.Unlock()
 	for _, b := range j.unsure {
