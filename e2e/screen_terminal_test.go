@@ -190,7 +190,7 @@ func TestColoursFollowTheTerminal(t *testing.T) {
 	w.env = append(w.env, "NO_COLOR=1")
 	term := w.screen()
 	w.exchange(term, "code", "```go\nfunc main() {}\n```\n\nDone.")
-	if colour := regexp.MustCompile(`\x1b\[([0-9]+;)*(3[0-8]|4[0-8]|9[0-7])[;:m]`).FindString(term.Raw()); colour != "" {
+	if colour := regexp.MustCompile(`\x1b\[([0-9]+;)*(3[0-8]|4[0-8]|9[0-7])([;:][0-9;:]*)?m`).FindString(term.Raw()); colour != "" {
 		t.Errorf("with NO_COLOR the output has %q", colour)
 	}
 }

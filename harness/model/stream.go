@@ -54,7 +54,7 @@ func (s server) stream(ctx context.Context, call exchange, r *reply) error {
 	}
 	defer res.Body.Close()
 	watch := &watched{Reader: io.LimitReader(res.Body, maxReplyBytes), timer: silence, patience: cmp.Or(s.Silence, laterSilence)}
-	buffered := bufio.NewReader(watch)
+	buffered := bufio.NewReader(&gathering{Reader: watch})
 	if first, _ := buffered.Peek(1); string(first) == "{" || string(first) == "<" {
 		said, _ := io.ReadAll(io.LimitReader(buffered, maxErrorBytes))
 		return s.unstreamed(said)
@@ -98,6 +98,28 @@ func (w *watched) Read(p []byte) (int, error) {
 	if n > 0 {
 		w.timer.Reset(w.patience)
 	}
+	return n, err
+}
+
+// A gathering reader lets a trickle of tiny events collect, since waking for
+// each costs more than all that is done with it. Bytes that were already there
+// and bytes that come after a pause are never held back.
+type gathering struct {
+	io.Reader
+	waited time.Duration // by the last read
+}
+
+func (g *gathering) Read(p []byte) (int, error) {
+	const (
+		instant = 200 * time.Microsecond // a quicker read did not wait for the server
+		gather  = 6 * time.Millisecond   // less than a frame
+	)
+	if g.waited > instant {
+		time.Sleep(gather - g.waited)
+	}
+	start := time.Now()
+	n, err := g.Reader.Read(p)
+	g.waited = time.Since(start)
 	return n, err
 }
 
