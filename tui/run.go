@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// framesPerSecond is Bubble Tea's most. It draws only on a tick, so this is the wait for a key's echo.
+	// framesPerSecond is Bubble Tea's most. While the screen is busy, a key's echo waits for the next frame.
 	framesPerSecond = 120
 	// shortID is as much of a conversation's id as tells it from all others.
 	shortID = 8

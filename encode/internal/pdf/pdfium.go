@@ -92,7 +92,7 @@ func Page(ctx context.Context, data []byte, page, side int) (*image.NRGBA, error
 			return nil, unreadable(fmt.Errorf("page %d: %w", page, err))
 		}
 		defer drawn.Cleanup()
-		return onWhite(drawn.Result.Image), nil
+		return onWhite(drawn.Result.RenderedImage.(*image.RGBA)), nil // only a request for grey gives another type
 	})
 }
 
