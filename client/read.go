@@ -1,11 +1,9 @@
 package client
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"iter"
 	"net/http"
 	"net/url"
@@ -83,8 +81,11 @@ func (c *Client) Follow(ctx context.Context, id, cursor string) iter.Seq2[wire.P
 	return func(yield func(wire.Page, error) bool) {
 		pauses := newPauses()
 		for {
+			from := cursor
 			for page, err := range c.connect(ctx, id, cursor) {
-				if !yield(page, err) || err != nil && (!Passing(err) || c.embedded) {
+				// The service in this process breaks off a stream only on a fault, which it names when asked again.
+				ask := c.embedded && cursor != from && errors.As(err, new(unreachable))
+				if !ask && (!yield(page, err) || err != nil && (!Passing(err) || c.embedded)) {
 					return
 				}
 				if err != nil {
@@ -127,14 +128,8 @@ func (c *Client) stream(ctx context.Context, id, cursor string, yield func(wire.
 		return err
 	}
 	defer body.Close()
-	for lines := bufio.NewReader(body); ; {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return unreachable{io.ErrUnexpectedEOF}
-		} else if err != nil {
-			return err
-		}
-		page, err := decode[wire.Page](line)
+	for pages := newAnswers(body); ; {
+		page, err := next[wire.Page](pages)
 		if err != nil || !yield(page, nil) {
 			return err
 		}

@@ -20,8 +20,6 @@ const (
 	throttledTries = 7 // they span a few seconds, in which any rate allows a request
 	firstPause     = 100 * time.Millisecond
 	longestPause   = 3 * time.Second
-	// maxAnswerBytes holds a full page of messages with files in data: URLs.
-	maxAnswerBytes = 1 << 30
 	maxErrorBytes  = 64 << 10
 )
 
@@ -79,18 +77,7 @@ func exchange[T any](ctx context.Context, c *Client, method, path, contentType s
 		return answer, err
 	}
 	defer response.Close()
-	data, err := io.ReadAll(io.LimitReader(response, maxAnswerBytes))
-	if err != nil {
-		return answer, err
-	}
-	return decode[T](data)
-}
-
-func decode[T any](data []byte) (answer T, err error) {
-	if wire.Unmarshal(data, &answer) != nil {
-		err = errors.New("the server's answer is not Staple's protocol; check its address")
-	}
-	return answer, err
+	return next[T](newAnswers(response))
 }
 
 // open makes one request and returns the body of a successful answer.

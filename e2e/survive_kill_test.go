@@ -168,8 +168,8 @@ func (o *ordeal) wantWhole(l *letter, m, reply wire.Message) {
 			o.t.Errorf("%s is staged with %d of %d bytes", file.Filename, len(got), len(want))
 		}
 	}
-	answer := reply.Words()
-	if !strings.HasPrefix("abcdef", answer) || !strings.HasPrefix(answer, l.seen) || answer != "abcdef" && reply.Ending != wire.EndedAbandoned {
+	answer, whole := reply.Words(), "abcdef"
+	if !strings.HasPrefix(whole, answer) || !strings.HasPrefix(answer, l.seen) || answer != whole && reply.Ending != wire.EndedAbandoned {
 		o.t.Errorf("%q was seen of the answer to %q, which is stored as %s", l.seen, l.words, wire.Marshal(reply))
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the driver
 
 	"github.com/staple/staple/wire"
 )
@@ -22,6 +21,7 @@ import (
 const readers = 4
 
 type sqlite struct {
+	dir     string
 	reader  *sql.DB
 	writers [2]*sql.DB // by Durability, since "synchronous" belongs to a connection
 	writing sync.Mutex // SQLite's own wait for the write lock is a series of sleeps
@@ -43,11 +43,11 @@ func openSQLite(ctx context.Context, dir string) (*sqlite, error) {
 		return db
 	}
 	const writer = "_txlock=immediate&_pragma=foreign_keys(1)&_pragma=checkpoint_fullfsync(1)&"
-	db := &sqlite{reader: pool(readers, "_pragma=query_only(1)")}
+	db := &sqlite{dir: dir, reader: pool(readers, "_pragma=query_only(1)")}
 	db.writers[Synced] = pool(1, writer+"_pragma=synchronous(full)&_pragma=fullfsync(1)")
 	db.writers[Quick] = pool(1, writer+"_pragma=synchronous(normal)")
 	if err := db.migrate(ctx, path); err != nil {
-		return nil, errors.Join(err, db.close())
+		return nil, errors.Join(diagnose(dir, err), db.close())
 	}
 	return db, nil
 }
@@ -110,13 +110,13 @@ func (db *sqlite) version(ctx context.Context, newest int) (version int, err err
 }
 
 func (db *sqlite) read(ctx context.Context, f func(querier) error) error {
-	return transact(ctx, db.reader, nil, func(tx *sql.Tx) error { return f(sqliteTx{tx}) })
+	return diagnose(db.dir, transact(ctx, db.reader, nil, func(tx *sql.Tx) error { return f(sqliteTx{tx}) }))
 }
 
 func (db *sqlite) write(ctx context.Context, d Durability, f func(querier) error) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
-	return transact(ctx, db.writers[d], nil, func(tx *sql.Tx) error { return f(sqliteTx{tx}) })
+	return diagnose(db.dir, transact(ctx, db.writers[d], nil, func(tx *sql.Tx) error { return f(sqliteTx{tx}) }))
 }
 
 // A sqliteTx needs no locks, since only one writes at a time.
