@@ -68,17 +68,23 @@ func Loopback(host string) bool {
 // Remote reports whether the service runs in another process.
 func (c *Client) Remote() bool { return !c.embedded }
 
-// Can reports whether the service has an addition. The list is fetched once.
+// Can reports whether the service has an addition.
 func (c *Client) Can(ctx context.Context, capability wire.Capability) (bool, error) {
+	list, err := c.additions(ctx)
+	return list.Has(capability), err
+}
+
+// additions fetches the list once.
+func (c *Client) additions(ctx context.Context) (wire.Capabilities, error) {
 	if known := c.capabilities.Load(); known != nil {
-		return known.Has(capability), nil
+		return *known, nil
 	}
 	list, err := get[wire.Capabilities](ctx, c, "/api/capabilities", nil)
 	if err != nil && !wire.Is(err, wire.NotFound) {
-		return false, err
+		return list, err
 	}
 	c.capabilities.Store(&list)
-	return list.Has(capability), nil
+	return list, nil
 }
 
 // need fails, naming what, unless the service has the addition.
@@ -87,23 +93,5 @@ func (c *Client) need(ctx context.Context, capability wire.Capability, what stri
 	if err == nil && !can {
 		return fmt.Errorf("this server cannot %s", what)
 	}
-	return err
-}
-
-// Models lists the models of the service's providers.
-func (c *Client) Models(ctx context.Context) (wire.ModelList, error) {
-	return get[wire.ModelList](ctx, c, "/api/models", nil)
-}
-
-// DefaultChoice is the model of a conversation that names none. Its Model is
-// empty while the service has no provider.
-func (c *Client) DefaultChoice(ctx context.Context) (wire.Choice, error) {
-	preferences, err := get[wire.Preferences](ctx, c, "/api/account/preferences", nil)
-	return preferences.CodingAgent, err
-}
-
-// SetDefaultChoice changes what DefaultChoice returns.
-func (c *Client) SetDefaultChoice(ctx context.Context, choice wire.Choice) error {
-	_, err := retry[wire.Preferences](ctx, c, http.MethodPut, "/api/account/preferences", wire.Marshal(wire.Preferences{CodingAgent: choice}))
 	return err
 }

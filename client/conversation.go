@@ -25,6 +25,9 @@ func (c *Client) Start(ctx context.Context, projectID string, start wire.Start) 
 	if !canApprove {
 		start.Approve = ""
 	}
+	if start.Choice, err = c.settle(ctx, start.Choice); err != nil {
+		return wire.Agent{}, err
+	}
 	path := "/api/plans/" + url.PathEscape(projectID) + "/agents"
 	return agentOf(retry[wire.AgentAnswer](ctx, c, http.MethodPost, path, wire.Marshal(start)))
 }
@@ -42,7 +45,10 @@ func (c *Client) Stop(ctx context.Context, id string) (wire.Agent, error) {
 }
 
 // Patch renames or archives a conversation, or changes its model or mode.
-func (c *Client) Patch(ctx context.Context, id string, patch wire.AgentPatch) (wire.Agent, error) {
+func (c *Client) Patch(ctx context.Context, id string, patch wire.AgentPatch) (_ wire.Agent, err error) {
+	if patch.Choice, err = c.settle(ctx, patch.Choice); err != nil {
+		return wire.Agent{}, err
+	}
 	return agentOf(retry[wire.AgentAnswer](ctx, c, http.MethodPatch, agentPath(id, ""), wire.Marshal(patch)))
 }
 
