@@ -146,7 +146,7 @@ func (a *app) openService(ctx context.Context, cfg service.Config) (*service.Ser
 		if a.chatting {
 			servers() // while the user types
 		}
-		cfg.Tools = func(ctx context.Context) []tools.Tool { found, _ := servers().Tools(ctx); return found }
+		cfg.Tools = func(ctx context.Context) ([]tools.Tool, []string) { return servers().Tools(ctx) }
 	}
 	s := service.New(cfg)
 	a.onClose(s.Close)

@@ -31,5 +31,5 @@ func gives(name string, result tools.Result) tool {
 }
 
 func (c *chat) offer(offered ...tools.Tool) {
-	c.Tools = func(context.Context) []tools.Tool { return offered }
+	c.Tools = func(context.Context) ([]tools.Tool, []string) { return offered, nil }
 }

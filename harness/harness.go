@@ -32,9 +32,7 @@ type Harness struct {
 	StageMessage StageHook // nil means stage.Default
 	Files        Files     // nil means that tools' images go into the reply as data: URLs
 	SignedURLs   stage.SignedURLs
-	// Tools lists further tools, such as MCP servers'. It is asked before each
-	// model call, so it should be quick.
-	Tools func(context.Context) []tools.Tool
+	Tools        MoreTools // nil means only Staple's own
 	// Copies keeps the copies of files that are made for models. Share one
 	// between the turns of Run; nil keeps them on disk with each session, as
 	// Stream always does.
@@ -45,6 +43,11 @@ type Harness struct {
 
 // A StageHook writes a user message's files into the session folder.
 type StageHook = stage.Hook
+
+// MoreTools lists further tools, such as MCP servers', and says why any are
+// missing; the user is told each reason once. It is asked before each model
+// call, so it should be quick.
+type MoreTools func(context.Context) (found []tools.Tool, problems []string)
 
 // Files is the app's storage. A reference is any URL but a data:, http: or
 // https: one, and must always mean the same bytes.

@@ -108,7 +108,9 @@ func (t *turn) open(ctx context.Context) (err error) {
 func (t *turn) offerTools(ctx context.Context) {
 	available := t.session.Tools
 	if t.Tools != nil {
-		available = slices.Concat(available, t.Tools(ctx))
+		more, problems := t.Tools(ctx)
+		available = slices.Concat(available, more)
+		t.notifyOnce(problems...)
 	}
 	t.tools = map[string]tools.Tool{}
 	for _, tool := range available {

@@ -117,6 +117,15 @@ func TestThePrefixSurvivesRestartsAndUpgrades(t *testing.T) {
 	})
 }
 
+func TestMissingToolsAreExplainedOnce(t *testing.T) {
+	c := newChat(t, model.Anthropic)
+	c.Tools = func(context.Context) ([]tools.Tool, []string) { return nil, []string{"MCP server docs did not start"} }
+	c.say("hi")
+	c.note(wire.NoticePart, "docs did not start")
+	c.say("again")
+	equal(t, "notices in the next reply", len(c.notes(wire.NoticePart)), 0)
+}
+
 func TestANewToolIsAppended(t *testing.T) {
 	c := newChat(t, model.Anthropic)
 	c.srv.Reply(mt.Think("Hm."), mt.Say("Hi."))

@@ -190,7 +190,9 @@ func needSandbox(t *testing.T) {
 func TestToolsReachNoOtherAccountWhateverIsApproved(t *testing.T) {
 	needSandbox(t)
 	var offered atomic.Int32
-	r := newRig(t, func(r *rig) { r.tools = func(context.Context) []tools.Tool { offered.Add(1); return nil } })
+	r := newRig(t, func(r *rig) {
+		r.tools = func(context.Context) ([]tools.Tool, []string) { offered.Add(1); return nil, nil }
+	})
 	ada, _ := r.as("ada")
 	bob, _ := r.as("bob")
 	const secret = "heliotrope"

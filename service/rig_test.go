@@ -2,7 +2,6 @@ package service_test
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"log/slog"
 	"net/http"
@@ -16,9 +15,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/staple/staple/client"
+	"github.com/staple/staple/harness"
 	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/harness/model/modeltest"
-	"github.com/staple/staple/harness/tools"
 	"github.com/staple/staple/service"
 	"github.com/staple/staple/service/store"
 	"github.com/staple/staple/service/store/storetest"
@@ -43,7 +42,7 @@ type rig struct {
 
 	limits service.Limits
 	quota  int64
-	tools  func(context.Context) []tools.Tool
+	tools  harness.MoreTools
 }
 
 type logBuffer struct {

@@ -16,7 +16,6 @@ import (
 	"github.com/staple/staple/harness"
 	"github.com/staple/staple/harness/model"
 	"github.com/staple/staple/harness/prompt"
-	"github.com/staple/staple/harness/tools"
 	"github.com/staple/staple/service/store"
 	"github.com/staple/staple/wire"
 )
@@ -41,7 +40,7 @@ type Config struct {
 	// Approve is the mode of a conversation that names none. Empty means auto.
 	Approve wire.Mode
 	// Tools returns tools beyond Staple's own, for the Owner alone. It may be nil.
-	Tools func(context.Context) []tools.Tool
+	Tools harness.MoreTools
 
 	Hidden  []string // paths that tools never read, beside the service's own in Data
 	Secrets []string // variables that commands never inherit
