@@ -51,8 +51,14 @@ func (h Home) Store() string { return filepath.Join(h.Data, "store") }
 // Drafts is the folder of what has not been sent.
 func (h Home) Drafts() string { return filepath.Join(h.Data, "drafts") }
 
-// Private lists what tools must never read.
-func (h Home) Private() []string { return []string{h.Store(), h.Drafts(), h.Settings(), h.keys()} }
+// Private lists what tools must never read. It makes the folders that are
+// filled later, since a sandbox can hide only what is there when it starts.
+func (h Home) Private() []string {
+	for _, dir := range []string{h.Drafts(), h.keys()} {
+		_ = os.MkdirAll(dir, 0o700) // where that fails, nothing can be saved either
+	}
+	return []string{h.Store(), h.Drafts(), h.Settings(), h.keys()}
+}
 
 // keys is a folder, so that a key saved later is hidden from a running command too.
 func (h Home) keys() string { return filepath.Join(h.Config, "keys") }
