@@ -250,7 +250,7 @@ func TestCompactAndDropChangeWhatTheModelSees(t *testing.T) {
 	enter(term, "/drop")
 	term.WaitFor("› chart.png")
 	term.Press("enter")
-	term.WaitFor("took chart.png out")
+	term.WaitFor("chart.png was taken out")
 	w.exchange(term, "and now?", "Gone.")
 	if files := w.model.Last().Files(); len(files) > 0 {
 		t.Errorf("the model still sees %d files", len(files))

@@ -32,7 +32,7 @@ func (s *Service) drop(c *call, drop *wire.Drop) (wire.AgentAnswer, error) {
 	for _, m := range messages {
 		for _, file := range m.Files() {
 			if file.URL == drop.URL {
-				note := wire.Note{URLs: []string{file.URL}, Text: "The user took " + file.Filename + " out of the model's view."}
+				note := wire.Note{URLs: []string{file.URL}, Text: file.Filename + " was taken out of the model's view."}
 				return agentAnswer(s.record(c.ctx, c.agent, note.Part(wire.DroppedPart)))
 			}
 		}
@@ -80,10 +80,10 @@ func describeUndo(changes wire.Changes) string {
 	}
 	text := "No file needed changing back."
 	if len(changes.Files) > 0 {
-		text = "The user took back the changes to " + list(changes.Files) + "."
+		text = "Undo took back the changes to " + list(changes.Files) + "."
 	}
 	if len(changes.Kept) > 0 {
-		text += " Left as they are, because the user has edited them since: " + list(changes.Kept) + "."
+		text += " Left as they are, because they have been edited since: " + list(changes.Kept) + "."
 	}
 	return text
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/staple/staple/wire"
 )
 
-var errNoModel = &wire.Error{Word: wire.InvalidRequest, Detail: "no model is set up; run `staple login`, or pass --model PROVIDER/NAME"}
+var errNoModel = &wire.Error{Word: wire.InvalidRequest, Detail: "no model is set up; `staple login` adds a provider, and --model picks one of those that `staple models` lists"}
 
 // A knownModel keeps what a model has learnt about its endpoint between turns.
 type knownModel struct {
