@@ -32,8 +32,9 @@ func (b *bench) newAgent(name, binary string, env ...string) *agent {
 	a := &agent{name: name, binary: binary, home: b.folder()}
 	a.project = filepath.Join(a.home, "project")
 	check(os.Mkdir(a.project, 0o700))
-	a.env = append(env, "HOME="+a.home, "PATH="+os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor", "DO_NOT_TRACK=1",
+	env = append(env, "HOME="+a.home, "PATH="+os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor", "DO_NOT_TRACK=1",
 		"DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(a.home, "no-bus")) // the user's keyring stays out of reach
+	a.env = env
 	return a
 }
 

@@ -2,7 +2,10 @@
 
 package main
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 func echoRows(b *bench) {
 	type echoes struct{ idle, streaming samples }
@@ -26,14 +29,18 @@ func echoRows(b *bench) {
 	var encoding samples
 	for range 2 * b.runs {
 		t := b.newStaple().open()
-		dropped := t.paste(b.tenScreenshots())
-		encoding = append(encoding, allEchoes(t.typeWhile(func(typed int) bool {
-			_, done := t.find(dropped, tenAreReady)
-			return !done || typed == 0
-		}))...)
+		encoding = append(encoding, t.typeUntil(t.paste(b.tenScreenshots()), tenAreReady)...)
 		t.close()
 	}
 	b.waits.add("Key to echo while ten 5K screenshots are fitted, p99", encoding.quantile(0.99), "ms").atMost(frameTime)
+}
+
+// typeUntil is the echoes of keys typed until the screen is as done wants it.
+func (t *terminal) typeUntil(since time.Time, done func(screen string) bool) samples {
+	return allEchoes(t.typeWhile(func(int) bool {
+		_, found := t.find(since, done)
+		return !found && time.Since(since) < patience
+	}))
 }
 
 func allEchoes(echoes samples, lost int) samples {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -57,7 +58,7 @@ func packageRows(b *bench) {
 		asked := messages(n, 200)[:n-1]
 		return func() {
 			reply := httptest.NewRecorder()
-			library.Stream(ctx, harness.Request{SessionID: uuid.NewString(), Messages: asked}).ServeHTTP(reply, httptest.NewRequest("POST", "/", nil))
+			library.Stream(ctx, harness.Request{SessionID: uuid.NewString(), Messages: asked}).ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/", nil))
 			if !strings.Contains(reply.Body.String(), "Noted") {
 				panic("the turn failed: " + reply.Body.String())
 			}

@@ -39,7 +39,7 @@ func pasteRows(b *bench) {
 }
 
 func dropRows(b *bench) {
-	var ten, peak, heic samples
+	var ten, peak, heic, echoes samples
 	for range b.runs {
 		paths, t := b.tenScreenshots(), b.newStaple().open()
 		ten.add(t.until(t.paste(paths), "ten fitted files", tenAreReady))
@@ -48,13 +48,16 @@ func dropRows(b *bench) {
 
 		if path := b.image(phonePhoto); path != "" {
 			t = b.newStaple().open()
-			heic.add(t.shows(t.paste(path), "WebP"))
+			dropped := t.paste(path)
+			echoes = append(echoes, t.typeUntil(dropped, showing("WebP"))...)
+			heic.add(t.shows(dropped, "WebP"))
 			t.close()
 		}
 	}
 	b.growth.add("Ten 5K screenshots dropped at once", ten.median(), "ms").atMost(1500)
 	b.growth.add("Peak memory meanwhile", peak.median(), "MB").atMost(300)
 	b.growth.add("A 12 MP HEIC dropped", heic.median(), "ms").atMost(2000)
+	b.growth.add("Key to echo meanwhile, p99", echoes.quantile(0.99), "ms").atMost(frameTime)
 }
 
 // resendRows time later turns of conversations that carry their screenshots along.

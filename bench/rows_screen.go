@@ -60,6 +60,6 @@ func screenRows(b *bench) {
 	}
 	here, line := b.folder(), b.sentence(14)+"\n"
 	b.feature("screen", "paste text", timing{"one line", paste(here, "A short line", "A short line")},
-		timing{"1 MB", paste(here, strings.Repeat(line, 1e6/len(line)), "pasted-1.txt")})
+		timing{"1 MB", paste(here, strings.Repeat(line, 1e6/len(line)), " lines")})
 	b.feature("screen", "drop an image", timing{"4K PNG", paste(here, b.image(shot4K), "WebP")}, timing{"12 MP JPEG", paste(here, b.image(photo), "WebP")})
 }
