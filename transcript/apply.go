@@ -58,7 +58,8 @@ func (m *Model) grow(r *row, deltas []wire.Delta) {
 
 // touch records that what r shows has changed.
 func (m *Model) touch(r *row) {
-	m.fresh, m.finder.counted = false, min(m.finder.counted, r.index)
+	m.fresh = false
+	m.finder.recount(r)
 }
 
 // changed is touch for more than added text: the row's sections are listed and

@@ -16,13 +16,15 @@ type finder struct {
 	query   string // in lower case
 	blocks  []found
 	total   int
-	counted int      // how many rows, from the first, blocks and total are right for
-	current position // the block of the current match
-	nth     int      // which of that block's matches it is
+	inRow   map[*row][]found // kept, so that an older page costs only its own rows
+	counted int              // how many rows, from the first, blocks and total are right for
+	current position         // the block of the current match
+	nth     int              // which of that block's matches it is
 }
 
 type found struct {
 	block  position
+	count  int
 	before int // matches in earlier blocks
 }
 
@@ -30,7 +32,7 @@ type found struct {
 // is not below the screen. It returns their number. An empty query ends the search.
 func (m *Model) Find(query string) int {
 	m.refresh()
-	m.finder, m.fresh = finder{query: strings.ToLower(query)}, false
+	m.finder, m.fresh = finder{query: strings.ToLower(query), inRow: map[*row][]found{}}, false
 	if m.count(); m.finder.total == 0 || len(m.frame) == 0 {
 		return m.finder.total
 	}
@@ -69,16 +71,38 @@ func (m *Model) count() {
 	if i := slices.IndexFunc(f.blocks, func(f found) bool { return f.block.row.index >= first.index }); i >= 0 {
 		f.blocks, f.total = f.blocks[:i], f.blocks[i].before
 	}
-	f.counted = len(m.rows)
-	for p, ok := (position{row: first}), true; ok; p, ok = m.nextBlock(p) {
-		if len(m.sections(p.row)) == 0 {
-			continue
-		}
-		if n := strings.Count(strings.ToLower(searchable(m.id(p))), f.query); n > 0 {
-			f.blocks = append(f.blocks, found{p, f.total})
-			f.total += n
+	for _, r := range m.rows[f.counted:] {
+		for _, block := range m.matchesIn(r) {
+			block.before = f.total
+			f.blocks, f.total = append(f.blocks, block), f.total+block.count
 		}
 	}
+	f.counted = len(m.rows)
+}
+
+func (m *Model) matchesIn(r *row) []found {
+	blocks, known := m.finder.inRow[r]
+	if known {
+		return blocks
+	}
+	for p, ok := (position{row: r}), len(m.sections(r)) > 0; ok && p.row == r; p, ok = m.nextBlock(p) {
+		if n := strings.Count(strings.ToLower(searchable(m.id(p))), m.finder.query); n > 0 {
+			blocks = append(blocks, found{block: p, count: n})
+		}
+	}
+	m.finder.inRow[r] = blocks
+	return blocks
+}
+
+// recount has r searched again.
+func (f *finder) recount(r *row) {
+	f.counted = min(f.counted, r.index)
+	delete(f.inRow, r)
+}
+
+func (f *finder) recountAll() {
+	f.counted = 0
+	clear(f.inRow)
 }
 
 func searchable(id blockID) string {

@@ -111,7 +111,8 @@ func (m *Model) click(at point) tea.Cmd {
 		}
 	}
 	if id.block == 0 && id.section.expands() {
-		id.section.toggled, m.finder.counted = !id.section.toggled, 0
+		id.section.toggled = !id.section.toggled
+		m.finder.recountAll()
 		m.show(m.top) // what was clicked stays under the pointer
 	}
 	return nil

@@ -103,7 +103,8 @@ func (m *Model) ToggleDetail() {
 
 // redraw forgets every drawing.
 func (m *Model) redraw() {
-	m.drawings, m.fresh, m.finder.counted = recent[*drawing]{}, false, 0
+	m.drawings, m.fresh = recent[*drawing]{}, false
+	m.finder.recountAll()
 }
 
 // Messages is every message held, oldest first.
