@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
+	"time"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
@@ -52,11 +54,16 @@ this directory: type, paste a screenshot or drop a file, and press Enter.`,
 	return cmd
 }
 
+// spareThreads allows more than fitting images can keep busy. A key then waits
+// only for the system's scheduler, and not for a job to use up Go's 10 ms.
+func spareThreads() { runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 8)) }
+
 func (a *app) chat(ctx context.Context, p prompt) error {
 	if !term.IsTerminal(os.Stdin.Fd()) || !term.IsTerminal(os.Stdout.Fd()) {
 		return usagef("the chat screen needs a terminal; in a pipe or a script use `staple run WORDS`")
 	}
 	a.chatting = true
+	time.AfterFunc(100*time.Millisecond, spareThreads) // any sooner delays the first frame
 	settings, settingsErr := a.settings()
 	c, clientErr := a.connect()
 	dir, dirErr := os.Getwd()

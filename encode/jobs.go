@@ -16,7 +16,7 @@ const maxMemory = 256 << 20
 var pixelMemory = semaphore.NewWeighted(maxMemory)
 
 // maxJobs is how many images are worked on at once.
-func maxJobs() int { return min(max(runtime.GOMAXPROCS(0), 2), 4) }
+func maxJobs() int { return min(max(runtime.NumCPU(), 2), 4) }
 
 // run does a job on pixels once there is a core and this much memory for it.
 func run[T any](ctx context.Context, memory int, job func() (T, error)) (none T, _ error) {

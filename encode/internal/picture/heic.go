@@ -6,7 +6,9 @@ import (
 	"image"
 	"io"
 	"iter"
+	"runtime/debug"
 	"slices"
+	"sync"
 
 	"github.com/gen2brain/heic"
 )
@@ -68,7 +70,7 @@ func decodeHEIC(r io.Reader) (image.Image, error) {
 		return nil, err
 	}
 	copy(start[8:], "heic")
-	img, err := heic.Decode(io.MultiReader(bytes.NewReader(start), r))
+	img, err := uninterrupted(io.MultiReader(bytes.NewReader(start), r))
 
 	// It also frees the pixels that it returns, and the allocator writes over the first few.
 	const overwritten = 32
@@ -82,6 +84,18 @@ func decodeHEIC(r io.Reader) (image.Image, error) {
 		mend(img.Pix, img.Stride)
 	}
 	return img, err
+}
+
+var collectorOff sync.Mutex
+
+// uninterrupted decodes with the garbage collector off. This WebAssembly never
+// yields, so a collection would stop the whole program until it had finished.
+func uninterrupted(r io.Reader) (image.Image, error) {
+	heic.Init() // compiling is Go, and makes much garbage
+	collectorOff.Lock()
+	defer collectorOff.Unlock()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	return heic.Decode(r)
 }
 
 func (s *Source) readHEICProperty(property box) {
