@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/staple/staple/harness/stage"
 	"github.com/staple/staple/service/store"
 	"github.com/staple/staple/wire"
 )
@@ -33,7 +34,7 @@ func (s *Service) addPlan(ctx context.Context, account string, asked wire.NewPla
 	now := store.Now()
 	plan = wire.Plan{ID: uuid.NewString(), Name: asked.Name, Repository: asked.Repository, CreatedAt: now, UpdatedAt: now}
 	if asked.Directory == "" {
-		asked.Directory, err = s.makeFolder(account, plan.ID)
+		asked.Directory, err = s.makeFolder(account, stage.SafeNames([]string{plan.Name})[0]+"-"+plan.ID[:8])
 	}
 	if err == nil {
 		plan.Directory, err = s.directory(ctx, account, asked.Directory)

@@ -204,6 +204,9 @@ func TestARemoteClientNamesNothingOutsideTheRoot(t *testing.T) {
 	if again := must(r.Project(t.Context(), filepath.Join(outside, "blog")))(t); again.ID != laptop.ID || filepath.Dir(laptop.Directory) != filepath.Dir(r.project.Directory) {
 		t.Errorf("got %+v and then %+v, want one project under the root", laptop, again)
 	}
+	if folder := filepath.Base(laptop.Directory); !strings.HasPrefix(folder, "blog-") {
+		t.Errorf("the folder %q is not named after its project", folder)
+	}
 }
 
 func TestArchivedThingsTakeNoMessages(t *testing.T) {
