@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -59,6 +60,9 @@ func Main(args []string) int {
 	case !parsed || errors.As(err, new(usageError)):
 		warn("%v\nRun `%s --help` for usage.", err, cmd.CommandPath())
 		return exitUsage
+	case a.server != "" && errors.As(err, new(x509.UnknownAuthorityError)):
+		warn("%v\nIf the server has a private authority, pass its certificate as --ca.", err)
+		return exitFailed
 	}
 	warn("%v", err)
 	return exitFailed

@@ -142,7 +142,7 @@ func TestHistoryIsPushedOverTLSAndCarriesOn(t *testing.T) {
 		m.output("run", "look", "-a", m.write("a.png", sample.PNG(30, 30)), "-a", m.write("big.log", []byte(strings.Repeat("line\n", 500_000))))
 		local := m.output("show", "--json")
 		m.env = append(m.env, "STAPLE_SERVER="+address.String())
-		m.fails(1, "certificate", "push")
+		m.fails(1, "certificate as --ca", "push")
 		m.env = append(m.env, "STAPLE_CA="+cert)
 		for _, want := range []string{"2 moved and checked, 0 already there\n", "0 moved and checked, 2 already there\n"} {
 			if got := m.output("push"); got != want {

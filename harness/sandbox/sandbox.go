@@ -7,6 +7,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -120,7 +121,7 @@ func probe(project string) error {
 		cmd := exec.CommandContext(ctx, program, append(args, "/bin/sh", "-c", ":")...)
 		cmd.Env = []string{}
 		if out, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s does not work here (%w: %q); %s", filepath.Base(program), err, out, advice)
+			return fmt.Errorf("%s does not work here (%w: %s); %s", filepath.Base(program), err, bytes.TrimSpace(out), advice)
 		}
 		return nil
 	}))
