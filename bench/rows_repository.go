@@ -42,10 +42,11 @@ func repositoryRows(b *bench) {
 func undoRows(b *bench, root string) {
 	ctx, log, file := context.Background(), undo.Open(root, b.folder()), filepath.Join(root, "notes.txt")
 	first := timed(1, func() { log.Prepare(ctx) })
-	beforeTool := func(paths ...string) float64 {
+	beforeTool := func(meanwhile func(), paths ...string) float64 {
 		var waits samples
 		for range b.runs {
 			log.Prepare(ctx)
+			meanwhile()
 			start := time.Now()
 			check(log.Track(ctx, "turn", func() {
 				waits.add(time.Since(start))
@@ -54,8 +55,11 @@ func undoRows(b *bench, root string) {
 		}
 		return waits.median()
 	}
-	b.growth.add("Undo's snapshot there: the wait before an edit", beforeTool(file), "ms").atMost(100)
-	b.growth.add("The wait before a shell command", beforeTool(), "ms").atMost(100)
+	nothing := func() {}
+	userSaves := func() { check(os.WriteFile(filepath.Join(root, "mine.txt"), []byte(b.question()), 0o600)) }
+	b.growth.add("Undo's snapshot there: the wait before an edit", beforeTool(nothing, file), "ms").atMost(100)
+	b.growth.add("The wait before a shell command", beforeTool(nothing), "ms").atMost(100)
+	b.growth.add("The same, if the user saved a file while the model thought", beforeTool(userSaves), "ms").atMost(100)
 	b.growth.add("A conversation's first snapshot, taken while the model thinks", first, "ms")
 	b.growth.add("Taking the turn back", timed(1, func() { must(log.Revert(ctx, []string{"turn"})) }), "ms")
 }
