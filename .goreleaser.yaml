@@ -16,6 +16,7 @@ builds:
     skip: '{{ ne (print .Runtime.Goos "-" .Runtime.Goarch) "linux-amd64" }}'
     env: [CGO_ENABLED=1]
     flags: [-trimpath]
+    tags: [nodynamic] # always the embedded HEIC decoder, whatever libheif a machine has
     ldflags: ["-s -w -X github.com/staple/staple/cli.version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *native
