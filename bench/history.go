@@ -6,8 +6,7 @@ import (
 	"bytes"
 	"context"
 	"path/filepath"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/encode"
 	"github.com/staple/staple/service"
@@ -50,18 +49,19 @@ func (b *bench) newHistory(shapes ...shape) *history {
 	ctx, h := context.Background(), &history{agent: b.newStaple()}
 	rows := must(store.Open(ctx, filepath.Join(h.data(), "store")))
 	defer rows.Close()
-	plan := must(rows.AddPlan(ctx, service.Owner, wire.Plan{ID: uuid.NewString(), Name: "project", Directory: h.project}))
+	plan := must(rows.AddPlan(ctx, service.Owner, wire.Plan{ID: uuid.NewV4().String(), Name: "project", Directory: h.project}))
 	w, shot := newWriter(b.seed), b.fitted()
 	for _, s := range shapes {
 		files := make([]wire.Part, s.screenshots)
 		for i := range files {
 			files[i] = filePart(shot, must(rows.Put(ctx, service.Owner, bytes.NewReader(numbered(shot.Data, i)))))
 		}
-		h.id = uuid.NewString()
-		c := store.Conversation{Account: service.Owner, Family: h.id, Agent: wire.Agent{
+		h.id = uuid.NewV4().String()
+		c := store.Conversation{
+			Account: service.Owner, Family: h.id,
 			ID: h.id, PlanID: plan.ID, Model: "anthropic/" + modelName, Effort: wire.DefaultEffort,
 			Status: wire.Completed, Approve: wire.ApproveAuto, CreatedAt: store.Now(),
-		}}
+		}
 		must(rows.Create(ctx, c, h.id, func(tx *store.Tx) error {
 			var messages []wire.Message
 			messages, h.end = w.conversation(s, files)
@@ -85,7 +85,7 @@ func filePart(f encode.File, stored wire.Upload) wire.Part {
 func (w writer) conversation(s shape, files []wire.Part) (messages []wire.Message, end string) {
 	say := func(role wire.Role, words string) wire.Message {
 		return wire.Message{
-			ID: uuid.NewString(), Role: role, Seq: int64(len(messages) + 1), StartedAt: store.Now(), FinishedAt: store.Now(),
+			ID: uuid.NewV4().String(), Role: role, Seq: int64(len(messages) + 1), StartedAt: store.Now(), FinishedAt: store.Now(),
 			Parts: []wire.Part{{Type: wire.TextPart, State: wire.Done, Text: words}},
 		}
 	}

@@ -10,8 +10,7 @@ import (
 	"net"
 	"net/http"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/client"
 	"github.com/staple/staple/wire"
@@ -48,7 +47,7 @@ func httpRows(b *bench) {
 	project, shot, sent := must(c.Project(ctx, h.project)).ID, b.fitted().Attachment(), 0
 	turn := func(screenshots int) float64 {
 		return timed(quick, func() {
-			start := wire.Start{IdempotencyKey: uuid.NewString(), Task: new("Hello")}
+			start := wire.Start{IdempotencyKey: uuid.NewV4().String(), Task: new("Hello")}
 			for range screenshots {
 				file := shot
 				file.Data, sent = numbered(shot.Data, sent), sent+1
@@ -92,7 +91,7 @@ func (b *bench) httpTimes(h *history) (times []timing) {
 }
 
 func chatTurn() {
-	body := fmt.Sprintf(`{"id":%q,"trigger":"submit-message","messages":[{"id":"m","role":"user","parts":[{"type":"text","text":"Hello"}]}]}`, uuid.NewString())
+	body := fmt.Sprintf(`{"id":%q,"trigger":"submit-message","messages":[{"id":"m","role":"user","parts":[{"type":"text","text":"Hello"}]}]}`, uuid.NewV4().String())
 	request := must(http.NewRequest(http.MethodPost, "http://"+serveAddress+"/api/chat", bytes.NewBufferString(body)))
 	request.Header = http.Header{"Authorization": {"Bearer " + serveToken}, "Content-Type": {"application/json"}}
 	response, err := http.DefaultClient.Do(request)

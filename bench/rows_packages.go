@@ -12,8 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/encode"
 	"github.com/staple/staple/harness"
@@ -58,7 +57,7 @@ func packageRows(b *bench) {
 		asked := messages(n, 200)[:n-1]
 		return func() {
 			reply := httptest.NewRecorder()
-			library.Stream(ctx, harness.Request{SessionID: uuid.NewString(), Messages: asked}).ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/", nil))
+			library.Stream(ctx, harness.Request{SessionID: uuid.NewV4().String(), Messages: asked}).ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/", nil))
 			if !strings.Contains(reply.Body.String(), "Noted") {
 				panic("the turn failed: " + reply.Body.String())
 			}
@@ -69,7 +68,7 @@ func packageRows(b *bench) {
 	set := b.toolsIn(project)
 	defer set.Close()
 	source := func(lines int) string {
-		name := uuid.NewString() + ".ts"
+		name := uuid.NewV4().String() + ".ts"
 		check(os.WriteFile(filepath.Join(project, name), []byte(b.code(lines)+"\n// version 0\n"), 0o600))
 		return name
 	}
@@ -79,7 +78,7 @@ func packageRows(b *bench) {
 	})
 	both("the `write` tool", "lines", 200, 20_000, func(lines int) func() {
 		content := quote(b.code(lines))
-		return func() { use(set, "write", fmt.Sprintf(`{"path":%q,"content":%s}`, uuid.NewString(), content)) }
+		return func() { use(set, "write", fmt.Sprintf(`{"path":%q,"content":%s}`, uuid.NewV4().String(), content)) }
 	})
 	both("the `edit` tool", "lines", 200, 20_000, func(lines int) func() {
 		name, version := source(lines), 0

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"charm.land/cvt"
 	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
@@ -42,7 +42,7 @@ type terminal struct {
 	pty     *os.File
 
 	mu       sync.Mutex
-	emulator *vt.Emulator
+	emulator *cvt.Emulator
 	frames   []frame
 }
 
@@ -50,7 +50,7 @@ func openTerminal(cmd *exec.Cmd) *terminal {
 	master, tty, err := pty.Open()
 	check(err)
 	defer tty.Close()
-	t := &terminal{pty: master, emulator: vt.NewEmulator(columns, lines)}
+	t := &terminal{pty: master, emulator: cvt.NewEmulator(columns, lines)}
 	t.resize(columns)
 	mode := t.mode()
 	mode.Lflag &^= unix.ECHO // or the kernel would show a key before the program does

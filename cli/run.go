@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
 	"github.com/staple/staple/client"
@@ -87,7 +87,7 @@ func (a *app) startWith(ctx context.Context, t *headlessTurn, p prompt, attachme
 		return err
 	}
 	agent, err := t.client.Start(ctx, plan.ID, wire.Start{
-		IdempotencyKey: uuid.NewString(), Choice: a.choice(), Approve: a.approve, Task: &p.words, Attachments: attachments,
+		IdempotencyKey: uuid.NewV4().String(), Choice: a.choice(), Approve: a.approve, Task: &p.words, Attachments: attachments,
 	})
 	t.id = agent.ID
 	return err
@@ -106,7 +106,7 @@ func (a *app) sendTo(ctx context.Context, t *headlessTurn, p prompt, attachments
 		err = t.skipHistory(ctx)
 	}
 	if err == nil {
-		_, err = t.client.Send(ctx, t.id, wire.Send{Text: p.words, ClientKey: uuid.NewString(), Attachments: attachments})
+		_, err = t.client.Send(ctx, t.id, wire.Send{Text: p.words, ClientKey: uuid.NewV4().String(), Attachments: attachments})
 	}
 	return err
 }

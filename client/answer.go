@@ -1,10 +1,9 @@
 package client
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"io"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/staple/staple/wire"
 )
@@ -26,7 +25,7 @@ func newAnswers(body io.Reader) *answers {
 	return a
 }
 
-func next[T any](a *answers) (answer T, err error) {
+func (a *answers) next[T any]() (answer T, err error) {
 	a.body.N = maxAnswerBytes
 	value, err := a.decoder.ReadValue()
 	if broken, ok := errors.AsType[unreachable](err); ok {

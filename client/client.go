@@ -79,7 +79,7 @@ func (c *Client) additions(ctx context.Context) (wire.Capabilities, error) {
 	if known := c.capabilities.Load(); known != nil {
 		return *known, nil
 	}
-	list, err := get[wire.Capabilities](ctx, c, "/api/capabilities", nil)
+	list, err := c.get[wire.Capabilities](ctx, "/api/capabilities", nil)
 	if err != nil && !wire.Is(err, wire.NotFound) {
 		return list, err
 	}

@@ -16,7 +16,7 @@ func (c *Client) Upload(ctx context.Context, r io.Reader) (wire.Upload, error) {
 	if err := c.need(ctx, wire.CanUpload, "take staged files"); err != nil {
 		return wire.Upload{}, err
 	}
-	return exchange[wire.Upload](ctx, c, http.MethodPost, "/api/uploads", "application/octet-stream", io.NopCloser(r))
+	return c.exchange[wire.Upload](ctx, http.MethodPost, "/api/uploads", "application/octet-stream", io.NopCloser(r))
 }
 
 // Open streams a file part's bytes, from its data: URL or its reference. It

@@ -38,7 +38,7 @@ func (c *Client) Search(ctx context.Context, q Query) ([]wire.Found, error) {
 	query.Set("plan", q.ProjectID)
 	query.Set("id", q.IDPrefix)
 	query.Set("limit", strconv.Itoa(q.Limit))
-	list, err := get[wire.FoundList](ctx, c, "/api/search", query)
+	list, err := c.get[wire.FoundList](ctx, "/api/search", query)
 	return list.Agents, err
 }
 
@@ -52,7 +52,7 @@ func (c *Client) searchTitles(ctx context.Context, q Query, query url.Values) ([
 		if q.ProjectID != "" && q.ProjectID != plan.ID {
 			continue
 		}
-		list, err := get[wire.AgentList](ctx, c, "/api/plans/"+url.PathEscape(plan.ID)+"/agents", query)
+		list, err := c.get[wire.AgentList](ctx, "/api/plans/"+url.PathEscape(plan.ID)+"/agents", query)
 		if err != nil {
 			return nil, err
 		}
@@ -99,5 +99,5 @@ func (c *Client) Images(ctx context.Context, projectID string, before int64) (wi
 	if err := c.need(ctx, wire.CanSearch, "list images"); err != nil {
 		return wire.ImageList{}, err
 	}
-	return get[wire.ImageList](ctx, c, "/api/images", url.Values{"plan": {projectID}, "before": {strconv.FormatInt(before, 10)}})
+	return c.get[wire.ImageList](ctx, "/api/images", url.Values{"plan": {projectID}, "before": {strconv.FormatInt(before, 10)}})
 }

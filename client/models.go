@@ -10,13 +10,13 @@ import (
 
 // Models lists the models of the service's providers.
 func (c *Client) Models(ctx context.Context) (wire.ModelList, error) {
-	return get[wire.ModelList](ctx, c, "/api/models", nil)
+	return c.get[wire.ModelList](ctx, "/api/models", nil)
 }
 
 // DefaultChoice is the model of a conversation that names none. Its Model is
 // empty while the service has no provider.
 func (c *Client) DefaultChoice(ctx context.Context) (wire.Choice, error) {
-	preferences, err := get[wire.Preferences](ctx, c, "/api/account/preferences", nil)
+	preferences, err := c.get[wire.Preferences](ctx, "/api/account/preferences", nil)
 	return preferences.CodingAgent, err
 }
 
@@ -26,7 +26,7 @@ func (c *Client) SetDefaultChoice(ctx context.Context, choice wire.Choice) error
 	if err != nil {
 		return err
 	}
-	_, err = retry[wire.Preferences](ctx, c, http.MethodPut, "/api/account/preferences", wire.Marshal(wire.Preferences{CodingAgent: choice}))
+	_, err = c.retry[wire.Preferences](ctx, http.MethodPut, "/api/account/preferences", wire.Marshal(wire.Preferences{CodingAgent: choice}))
 	return err
 }
 

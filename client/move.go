@@ -17,7 +17,7 @@ func (c *Client) Export(ctx context.Context, id string) (wire.Archive, error) {
 	if err := c.need(ctx, wire.CanMove, "move conversations"); err != nil {
 		return wire.Archive{}, err
 	}
-	return get[wire.Archive](ctx, c, agentPath(id, "/archive"), nil)
+	return c.get[wire.Archive](ctx, agentPath(id, "/archive"), nil)
 }
 
 // Moved is what Move did.
@@ -51,7 +51,7 @@ func (c *Client) Move(ctx context.Context, id string, to *Client, projectID stri
 		return moved, err
 	}
 	path := "/api/plans/" + url.PathEscape(projectID) + "/archives"
-	if _, err := retry[wire.AgentAnswer](ctx, to, http.MethodPost, path, wire.Marshal(ours)); err != nil {
+	if _, err := to.retry[wire.AgentAnswer](ctx, http.MethodPost, path, wire.Marshal(ours)); err != nil {
 		return moved, err
 	}
 	if theirs, err = to.Export(ctx, id); err == nil && !bytes.Equal(essence(ours), essence(theirs)) {
@@ -68,7 +68,7 @@ func (c *Client) moveFiles(ctx context.Context, messages []wire.Message, to *Cli
 			if sent[file.URL] {
 				continue
 			}
-			_, err := persist(ctx, to, func() (wire.Upload, error) { return c.moveFile(ctx, file, to) })
+			_, err := to.persist(ctx, func() (wire.Upload, error) { return c.moveFile(ctx, file, to) })
 			if sent[file.URL] = err == nil; wire.Is(err, wire.NotFound) {
 				lost = append(lost, file.Filename)
 				without := bytes.ReplaceAll(wire.Marshal(messages[i]), []byte(`"url":"`+file.URL+`"`), []byte(`"url":""`))

@@ -12,7 +12,7 @@ import (
 
 // Projects lists the account's projects, newest first.
 func (c *Client) Projects(ctx context.Context) ([]wire.Plan, error) {
-	list, err := get[wire.PlanList](ctx, c, "/api/plans", nil)
+	list, err := c.get[wire.PlanList](ctx, "/api/plans", nil)
 	return list.Plans, err
 }
 
@@ -50,10 +50,10 @@ func (c *Client) Project(ctx context.Context, directory string) (wire.Plan, erro
 }
 
 func (c *Client) addProject(ctx context.Context, name, directory string) (wire.Plan, error) {
-	request := retry[wire.PlanAnswer]
+	request := c.retry[wire.PlanAnswer]
 	if directory == "" { // a repeat would make a second folder
-		request = call[wire.PlanAnswer]
+		request = c.call[wire.PlanAnswer]
 	}
-	answer, err := request(ctx, c, http.MethodPost, "/api/plans", wire.Marshal(wire.NewPlan{Name: name, Directory: directory}))
+	answer, err := request(ctx, http.MethodPost, "/api/plans", wire.Marshal(wire.NewPlan{Name: name, Directory: directory}))
 	return answer.Plan, err
 }

@@ -44,7 +44,7 @@ func (c *Client) page(ctx context.Context, id string, query url.Values) (wire.Pa
 	if byReference {
 		query.Set("files", "reference")
 	}
-	return get[wire.Page](ctx, c, agentPath(id, "/messages"), query)
+	return c.get[wire.Page](ctx, agentPath(id, "/messages"), query)
 }
 
 // Messages returns a whole conversation as it stands, without waiting for a
@@ -129,7 +129,7 @@ func (c *Client) stream(ctx context.Context, id, cursor string, yield func(wire.
 	}
 	defer body.Close()
 	for pages := newAnswers(body); ; {
-		page, err := next[wire.Page](pages)
+		page, err := pages.next[wire.Page]()
 		if err != nil || !yield(page, nil) {
 			return err
 		}

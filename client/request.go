@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v6"
 
 	"github.com/staple/staple/wire"
 )
@@ -40,19 +40,19 @@ func Passing(err error) bool {
 	return errors.As(err, new(unreachable)) || errors.As(err, new(throttled)) || wire.Is(err, wire.Unavailable) || wire.Is(err, wire.AgentNotReady)
 }
 
-func get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
+func (c *Client) get[T any](ctx context.Context, path string, query url.Values) (T, error) {
 	if len(query) > 0 {
 		path += "?" + query.Encode()
 	}
-	return retry[T](ctx, c, http.MethodGet, path, nil)
+	return c.retry[T](ctx, http.MethodGet, path, nil)
 }
 
 // retry is call, for a request that is safe to repeat.
-func retry[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
-	return persist(ctx, c, func() (T, error) { return call[T](ctx, c, method, path, body) })
+func (c *Client) retry[T any](ctx context.Context, method, path string, body []byte) (T, error) {
+	return c.persist(ctx, func() (T, error) { return c.call[T](ctx, method, path, body) })
 }
 
-func persist[T any](ctx context.Context, c *Client, request func() (T, error)) (T, error) {
+func (c *Client) persist[T any](ctx context.Context, request func() (T, error)) (T, error) {
 	pauses := newPauses()
 	for try := 1; ; try++ {
 		answer, err := request()
@@ -67,17 +67,17 @@ func persist[T any](ctx context.Context, c *Client, request func() (T, error)) (
 }
 
 // call makes one request and decodes its answer.
-func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
-	return exchange[T](ctx, c, method, path, "application/json", bytes.NewReader(body))
+func (c *Client) call[T any](ctx context.Context, method, path string, body []byte) (T, error) {
+	return c.exchange[T](ctx, method, path, "application/json", bytes.NewReader(body))
 }
 
-func exchange[T any](ctx context.Context, c *Client, method, path, contentType string, body io.Reader) (answer T, err error) {
+func (c *Client) exchange[T any](ctx context.Context, method, path, contentType string, body io.Reader) (answer T, err error) {
 	response, err := c.open(ctx, method, path, contentType, body)
 	if err != nil {
 		return answer, err
 	}
 	defer response.Close()
-	return next[T](newAnswers(response))
+	return newAnswers(response).next[T]()
 }
 
 // open makes one request and returns the body of a successful answer.

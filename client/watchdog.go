@@ -41,8 +41,7 @@ func (w *watchdog) stop() {
 // explain tells a broken connection from a cancelled call and from faults that
 // waiting will not mend, such as a bad certificate.
 func (w *watchdog) explain(err error) error {
-	var request *url.Error
-	if errors.As(err, &request) {
+	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}
 	if errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

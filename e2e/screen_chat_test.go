@@ -187,7 +187,7 @@ func TestLargeFilesAreStagedForTheTools(t *testing.T) {
 			return []modeltest.Step{modeltest.Say("Found: " + results[0].Text)}
 		}
 		var folder string
-		for _, word := range strings.Fields(r.Text()) {
+		for word := range strings.FieldsSeq(r.Text()) {
 			if strings.Contains(word, "/session/user-input/") {
 				folder = filepath.Dir(strings.TrimLeft(word, "`\""))
 			}

@@ -46,7 +46,7 @@ func fit(ctx context.Context, in Input) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file := File{Name: in.name(), Info: Info{MediaType: mediaType}, Original: in, OriginalBytes: size}
+	file := File{Name: in.name(), MediaType: mediaType, Original: in, OriginalBytes: size}
 
 	var convert func(context.Context, File, []byte) (File, error)
 	switch {

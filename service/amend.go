@@ -4,8 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/harness"
 	"github.com/staple/staple/service/store"
@@ -15,7 +14,7 @@ import (
 // record adds a System row: something that the user did, and the model must know.
 func (s *Service) record(ctx context.Context, c store.Conversation, part wire.Part) (store.Conversation, error) {
 	return s.change(ctx, c, store.Synced, func(tx *store.Tx) error {
-		return tx.Add(wire.Message{ID: uuid.NewString(), Role: wire.System, StartedAt: store.Now(), Parts: []wire.Part{part}}, "")
+		return tx.Add(wire.Message{ID: uuid.NewV4().String(), Role: wire.System, StartedAt: store.Now(), Parts: []wire.Part{part}}, "")
 	})
 }
 

@@ -32,7 +32,7 @@ func (s *Service) restore(c *call, archive *wire.Archive) (wire.AgentAnswer, err
 	if err := s.checkArchived(c.ctx, c.account, archive.Messages); err != nil {
 		return wire.AgentAnswer{}, err
 	}
-	target := store.Conversation{Account: c.account, Family: archive.Family, Agent: wire.Agent{ID: archive.Agent.ID, PlanID: c.id}}
+	target := store.Conversation{Account: c.account, Family: archive.Family, ID: archive.Agent.ID, PlanID: c.id}
 	stored, err := s.change(c.ctx, target, store.Synced, func(tx *store.Tx) error { return extend(tx, archive) })
 	if wire.Is(err, wire.NotFound) {
 		stored, err = s.create(c.ctx, target, "archive:"+target.ID, func(tx *store.Tx) error { return adopt(tx, archive, archive.Messages) })

@@ -6,8 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/harness/stage"
 	"github.com/staple/staple/service/store"
@@ -32,7 +31,7 @@ func (s *Service) createPlan(c *call, asked *wire.NewPlan) (wire.PlanAnswer, err
 
 func (s *Service) addPlan(ctx context.Context, account string, asked wire.NewPlan) (plan wire.Plan, err error) {
 	now := store.Now()
-	plan = wire.Plan{ID: uuid.NewString(), Name: asked.Name, Repository: asked.Repository, CreatedAt: now, UpdatedAt: now}
+	plan = wire.Plan{ID: uuid.NewV4().String(), Name: asked.Name, Repository: asked.Repository, CreatedAt: now, UpdatedAt: now}
 	if asked.Directory == "" {
 		asked.Directory, err = s.makeFolder(account, stage.SafeNames([]string{plan.Name})[0]+"-"+plan.ID[:8])
 	}

@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/internal/sample"
 	"github.com/staple/staple/wire"
@@ -94,7 +93,7 @@ func TestTheLargestMessageIsAccepted(t *testing.T) {
 
 func TestChecksComeInTheProtocolsOrder(t *testing.T) {
 	r := newRig(t)
-	agent, unknown := "/api/agents/"+r.start(""), "/api/agents/"+uuid.NewString()
+	agent, unknown := "/api/agents/"+r.start(""), "/api/agents/"+uuid.NewV4().String()
 	huge := bytes.Repeat([]byte(" "), wire.MaxPatchBody+1)
 	for _, c := range []struct {
 		method, path, token string
@@ -108,7 +107,7 @@ func TestChecksComeInTheProtocolsOrder(t *testing.T) {
 		{http.MethodGet, "/api/plans", "wrong", nil, wire.InvalidToken},
 		{http.MethodPatch, unknown, token, huge, wire.NotFound},
 		{http.MethodPatch, agent, token, huge, wire.RequestTooLarge},
-		{http.MethodPost, "/api/plans/" + uuid.NewString() + "/agents", token, []byte(`{}`), wire.InvalidRequest},
+		{http.MethodPost, "/api/plans/" + uuid.NewV4().String() + "/agents", token, []byte(`{}`), wire.InvalidRequest},
 		{http.MethodGet, "/api/nothing", token, nil, wire.NotFound},
 	} {
 		if status, answer := r.do(c.method, c.path, c.token, c.body); status != c.want.Status() || !bytes.HasPrefix(answer, []byte(`{"error":"`+c.want)) {

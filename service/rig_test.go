@@ -11,8 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/client"
 	"github.com/staple/staple/harness"
@@ -126,7 +125,7 @@ func must[T any](v T, err error) func(testing.TB) T {
 // start begins a conversation, with a task unless words is empty.
 func (r *rig) start(words string, files ...wire.Attachment) string {
 	r.t.Helper()
-	start := wire.Start{IdempotencyKey: uuid.NewString(), Attachments: files}
+	start := wire.Start{IdempotencyKey: uuid.NewV4().String(), Attachments: files}
 	if words != "" {
 		start.Task = &words
 	}
@@ -135,7 +134,7 @@ func (r *rig) start(words string, files ...wire.Attachment) string {
 
 func (r *rig) send(id, words string, files ...wire.Attachment) {
 	r.t.Helper()
-	must(r.Send(r.t.Context(), id, wire.Send{Text: words, ClientKey: uuid.NewString(), Attachments: files}))(r.t)
+	must(r.Send(r.t.Context(), id, wire.Send{Text: words, ClientKey: uuid.NewV4().String(), Attachments: files}))(r.t)
 }
 
 // until follows a conversation until done is true of it, or with nil until it rests.

@@ -6,8 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/service/store"
 	"github.com/staple/staple/wire"
@@ -50,10 +49,11 @@ func (s *Service) start(c *call, start *wire.Start) (wire.AgentAnswer, error) {
 }
 
 func (s *Service) newConversation(account, planID string, choice wire.Choice, mode wire.Mode) store.Conversation {
-	id, now := uuid.NewString(), store.Now()
-	c := store.Conversation{Account: account, Family: id, Agent: wire.Agent{
+	id, now := uuid.NewV4().String(), store.Now()
+	c := store.Conversation{
+		Account: account, Family: id,
 		ID: id, PlanID: planID, Status: wire.Completed, Approve: cmp.Or(mode, s.cfg.Approve, wire.ApproveAuto), CreatedAt: now, UpdatedAt: now,
-	}}
+	}
 	c.Model, c.Effort, c.ContextWindow = choice.Model, choice.Effort, choice.ContextWindow
 	return c
 }
@@ -107,7 +107,7 @@ func (s *Service) compose(ctx context.Context, c store.Conversation, words strin
 	}
 	err = s.keepFiles(ctx, c.Account, attachments, files)
 	return wire.Message{
-		ID: uuid.NewString(), Role: wire.User, StartedAt: store.Now(),
+		ID: uuid.NewV4().String(), Role: wire.User, StartedAt: store.Now(),
 		Parts:    append([]wire.Part{{Type: wire.TextPart, Text: words, State: wire.Done}}, files...),
 		Metadata: json.RawMessage(`{"author":"developer","channel":"typed"}`),
 	}, err

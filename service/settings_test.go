@@ -15,7 +15,7 @@ func TestAChoiceOrModeAppliesFromTheNextStep(t *testing.T) {
 	r.model.Reply(modeltest.Say("writing"), modeltest.Wait(next), modeltest.Call("write", `{"path":"new.txt","content":"made"}`))
 	id := r.start("hi")
 	r.until(id, says("writing"))
-	must(r.Patch(t.Context(), id, wire.AgentPatch{Choice: wire.Choice{Model: "anthropic/claude-opus-5-5", Effort: "high"}}))(t)
+	must(r.Patch(t.Context(), id, wire.AgentPatch{Model: "anthropic/claude-opus-5-5", Effort: "high"}))(t)
 	must(r.Patch(t.Context(), id, wire.AgentPatch{Approve: wire.ApprovePlan}))(t)
 	close(next)
 	r.finish(id)

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/staple/staple/harness"
 	"github.com/staple/staple/service/store"
@@ -48,7 +47,7 @@ func deliver(tx *store.Tx, m wire.Message, key string) error {
 // begin opens a turn, which takes the queued rows.
 func begin(tx *store.Tx, job store.Job, key string) error {
 	reply := wire.Message{
-		ID: uuid.NewString(), Role: wire.Assistant, StartedAt: store.Now(),
+		ID: uuid.NewV4().String(), Role: wire.Assistant, StartedAt: store.Now(),
 		Model: tx.Model, Effort: tx.Effort, Metadata: json.RawMessage(`{"author":"brain"}`),
 	}
 	if err := dequeue(tx, reply.ID, nil); err != nil {

@@ -34,7 +34,7 @@ func begun(work change) change {
 
 // ask queues a request about the open conversation. Its answer is dropped if
 // the user has gone to another.
-func ask[T any](c *chat, request func(ctx context.Context, id string) (T, error), show func(T) tea.Cmd) tea.Cmd {
+func (c *chat) ask[T any](request func(ctx context.Context, id string) (T, error), show func(T) tea.Cmd) tea.Cmd {
 	var answer T
 	conv := c.conv
 	return c.outbox.add(job{
@@ -92,15 +92,15 @@ func (c *chat) compact() tea.Cmd {
 }
 
 func (c *chat) diff() tea.Cmd {
-	return ask(c, func(ctx context.Context, id string) (wire.Changes, error) {
+	return c.ask(func(ctx context.Context, id string) (wire.Changes, error) {
 		return c.Client.Changes(ctx, id, "")
 	}, func(changes wire.Changes) tea.Cmd {
 		if changes.Diff == "" {
 			return c.notice.say("This conversation has changed no file.")
 		}
-		c.layers.show(&widget.Pager{Title: "Changes to " + widget.Count(len(changes.Files), "file"), Scroll: widget.Scroll{Lines: func(on widget.Canvas) []string {
+		c.layers.show(&widget.Pager{Title: "Changes to " + widget.Count(len(changes.Files), "file"), Lines: func(on widget.Canvas) []string {
 			return transcript.Diff(*on.Theme, changes.Diff, on.Width)
-		}}})
+		}})
 		return nil
 	})
 }
@@ -120,12 +120,12 @@ func (c *chat) rewind() tea.Cmd {
 		if m.Role != wire.User {
 			return nil
 		}
-		return []widget.Option{{Row: widget.Row{Label: excerpt(m.Words())}, Choose: func() tea.Cmd { return c.confirmRewind(m.ID) }}}
+		return []widget.Option{{Label: excerpt(m.Words()), Choose: func() tea.Cmd { return c.confirmRewind(m.ID) }}}
 	})
 }
 
 func (c *chat) confirmRewind(messageID string) tea.Cmd {
-	return ask(c, func(ctx context.Context, id string) (wire.Changes, error) {
+	return c.ask(func(ctx context.Context, id string) (wire.Changes, error) {
 		return c.Client.Changes(ctx, id, messageID)
 	}, func(changes wire.Changes) tea.Cmd {
 		if len(changes.Files) == 0 {
@@ -149,12 +149,12 @@ func (c *chat) fork() tea.Cmd {
 		if m.Role == wire.User {
 			label = "you     " + excerpt(m.Words())
 		}
-		return []widget.Option{{Row: widget.Row{Label: label}, Choose: func() tea.Cmd { return c.forkAt(m.ID) }}}
+		return []widget.Option{{Label: label, Choose: func() tea.Cmd { return c.forkAt(m.ID) }}}
 	})
 }
 
 func (c *chat) forkAt(messageID string) tea.Cmd {
-	return ask(c, func(ctx context.Context, id string) (wire.Agent, error) {
+	return c.ask(func(ctx context.Context, id string) (wire.Agent, error) {
 		return c.Client.Fork(ctx, id, messageID)
 	}, func(fork wire.Agent) tea.Cmd {
 		return tea.Batch(c.open(wire.Found{Agent: fork, Project: c.conv.project}), c.notice.say("This is the fork. The original is in the history."))
@@ -176,6 +176,6 @@ func (c *chat) setTitle(title string) tea.Cmd {
 }
 
 func (c *chat) help() tea.Cmd {
-	c.layers.show(&widget.Pager{Title: "Help", Scroll: widget.Scroll{Lines: c.table.help}})
+	c.layers.show(&widget.Pager{Title: "Help", Lines: c.table.help})
 	return nil
 }

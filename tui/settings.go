@@ -92,7 +92,7 @@ func (c *chat) pickModel(provider, note string) tea.Cmd {
 	picker.Note = note + "Asking for the list of models…"
 	picker.Other = func(typed string) widget.Option {
 		id := prefix + strings.TrimPrefix(typed, prefix)
-		return widget.Option{Row: widget.Row{Label: plain.Line(id), Note: "as typed"}, Choose: func() tea.Cmd { return c.chooseModel(id) }}
+		return widget.Option{Label: plain.Line(id), Note: "as typed", Choose: func() tea.Cmd { return c.chooseModel(id) }}
 	}
 	c.layers.show(picker)
 	return widget.Do(func() (wire.ModelList, error) { return c.Client.Models(c.ctx) }, func(list wire.ModelList, err error) tea.Cmd {
@@ -134,7 +134,7 @@ func (c *chat) chooseEffort(effort string) tea.Cmd {
 		return c.setEffort(effort)
 	}
 	option := func(effort string) widget.Option {
-		return widget.Option{Row: widget.Row{Label: plain.Line(effort)}, Choose: func() tea.Cmd { return c.setEffort(effort) }}
+		return widget.Option{Label: plain.Line(effort), Choose: func() tea.Cmd { return c.setEffort(effort) }}
 	}
 	picker := widget.NewPicker("Effort")
 	picker.Note, picker.Other = "Asking for the model's levels…", option

@@ -5,9 +5,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"uuid"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/google/uuid"
 
 	"github.com/staple/staple/composer"
 	"github.com/staple/staple/transcript"
@@ -61,7 +61,7 @@ func (c *chat) viewFile(file wire.Part) tea.Cmd {
 
 func (c *chat) viewDraftFile(file composer.OpenMsg) tea.Cmd {
 	// Pictures are cached by URL, and a crop changes the bytes under the same name.
-	part := wire.Part{Type: wire.FilePart, Filename: file.Name, MediaType: file.MediaType, URL: "draft:" + uuid.NewString(), Bytes: int64(len(file.Data))}
+	part := wire.Part{Type: wire.FilePart, Filename: file.Name, MediaType: file.MediaType, URL: "draft:" + uuid.NewV4().String(), Bytes: int64(len(file.Data))}
 	c.showViewer(func(context.Context, wire.Part) ([]byte, error) {
 		if file.Data != nil {
 			return file.Data, nil

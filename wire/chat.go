@@ -1,10 +1,9 @@
 package wire
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"io"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxChatBody holds the largest staged file in base64. An AI SDK client sends

@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     container:
-      image: golang:1.26-bookworm # the scripts install Debian's packages
+      image: golang:1.27-bookworm # the scripts install Debian's packages
       options: --privileged --init # the sandbox's tests and the full disk's make namespaces
     env:
       GOTOOLCHAIN: auto

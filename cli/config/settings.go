@@ -97,7 +97,7 @@ func (s *Settings) Known() []Provider {
 		given := s.Providers[name]
 		i := slices.IndexFunc(known, func(p Provider) bool { return p.Name == name })
 		if i < 0 {
-			i, known = len(known), append(known, Provider{Provider: model.Provider{API: model.Chat}, Label: name})
+			i, known = len(known), append(known, Provider{API: model.Chat, Label: name})
 		}
 		given.Name, given.API = name, cmp.Or(given.API, known[i].API)
 		known[i].Provider, known[i].KeyEnv = given.Provider, cmp.Or(given.KeyEnv, known[i].KeyEnv)

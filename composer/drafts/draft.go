@@ -18,8 +18,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/natefinch/atomic"
 
 	"github.com/staple/staple/wire"
@@ -81,7 +81,7 @@ func (r record) fileIDs() []string {
 }
 
 // NewID makes an id for a draft or a file. Ids sort by age.
-func NewID() string { return uuid.Must(uuid.NewV7()).String() }
+func NewID() string { return uuid.NewV7().String() }
 
 func (f Folder) join(kind, name string) string {
 	return filepath.Join(string(f), kind, filepath.Base(name))

@@ -35,7 +35,7 @@ func TestRecallIsBoundedAndTakesOnlyItsOwnFilesWithIt(t *testing.T) {
 	must(t, f.Remember(Past{Draft: oldest, Sums: []string{"sum"}}))
 	must(t, f.Remember(Past{Draft: inUse}))
 	for range MaxRecall {
-		must(t, f.Remember(Past{Draft: Draft{ID: NewID()}}))
+		must(t, f.Remember(Past{ID: NewID()}))
 	}
 	if n := len(f.Recall("")); n != MaxRecall || exists(f.Path(oldest.Files[0].ID)) || !exists(f.Path(inUse.Files[0].ID)) || !f.WasSent("sum") {
 		t.Errorf("%d entries, files %v", n, f.list(files))

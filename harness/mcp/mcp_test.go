@@ -148,7 +148,7 @@ func TestABrokenServerIsNamedAndSparesTheOthers(t *testing.T) {
 		mcp.Server{Name: "babbles", Command: "sh", Args: []string{"-c", "echo not json; sleep 600"}},
 		mcp.Server{Name: "moved", URL: moved.URL + "/?key=secret-value", Headers: map[string]string{"X-Key": "secret-value"}},
 	)
-	contains(t, problems, "empty: give it either", "absent: no-such-mcp-server is not installed", "bad token [TOKEN]", "babbles: ", "moved: ", "redirects")
+	contains(t, problems, "empty: give it either", "absent: no-such-mcp-server is not installed", "bad token [TOKEN]", "babbles: ", "moved: ", "redirect")
 	if len(found) != 1 || reached.Load() || strings.Contains(problems, "secret-value") || strings.Contains(problems, "\x1b") {
 		t.Errorf("got %d tools, reached %t, and %q", len(found), reached.Load(), problems)
 	}

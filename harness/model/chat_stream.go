@@ -3,9 +3,8 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/staple/staple/wire"
 )

@@ -32,7 +32,7 @@ func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
 		{Chat, "http://h/v1/chat/completions", "http://h/v1"},
 		{Chat, "https://h/v1beta/openai/", "https://h/v1beta/openai"},
 	} {
-		if s := (Provider{API: c.api, BaseURL: c.given, Key: "k\n"}).server(); s.err != nil || s.base.String() != c.want {
+		if s := (Provider{API: c.api, BaseURL: c.given, Key: "k\n", Cleartext: true}).server(); s.err != nil || s.base.String() != c.want {
 			t.Errorf("%q: got %s, %v; want %s", c.given, s.base, s.err, c.want)
 		}
 	}
@@ -42,6 +42,19 @@ func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
 	} {
 		if failure, ok := errors.AsType[*Error](p.server().err); !ok || failure.Fault != want {
 			t.Errorf("%+v: got %v", p, failure)
+		}
+	}
+}
+
+func TestAKeyCrossesNoNetworkInTheClear(t *testing.T) {
+	for _, api := range []API{Anthropic, Responses, Chat} {
+		for address, safe := range map[string]bool{"https://h": true, "localhost:1": true, "http://[::1]:1": true, "http://h": false, "192.168.1.9": false} {
+			if err := (Provider{API: api, BaseURL: address, Key: "k"}).server().err; (err == nil) != safe {
+				t.Errorf("%s at %s: got %v", api, address, err)
+			}
+			if err := (Provider{API: api, BaseURL: address}).server().err; err != nil {
+				t.Errorf("%s at %s with no key: got %v", api, address, err)
+			}
 		}
 	}
 }

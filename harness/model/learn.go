@@ -73,7 +73,7 @@ func (m *remote) askLlama(ctx context.Context, p *profile) bool {
 			Vision *bool `json:"vision"`
 		} `json:"modalities"`
 	}
-	if get(ctx, m.root(), "props", url.Values{"model": {m.name}}, &props) != nil || props.Settings.Window <= 0 {
+	if m.root().get(ctx, "props", url.Values{"model": {m.name}}, &props) != nil || props.Settings.Window <= 0 {
 		return false
 	}
 	p.Window = props.Settings.Window
@@ -92,7 +92,7 @@ func (m *remote) askOllama(ctx context.Context, p *profile) bool {
 			Window int    `json:"context_length"`
 		} `json:"models"`
 	}
-	if get(ctx, m.root(), "api/ps", nil, &running) != nil || running.Models == nil {
+	if m.root().get(ctx, "api/ps", nil, &running) != nil || running.Models == nil {
 		return false
 	}
 	p.unloaded = true

@@ -64,7 +64,7 @@ func (s server) entries(ctx context.Context) ([]entry, error) {
 			HasMore bool    `json:"has_more"`
 			LastID  string  `json:"last_id"`
 		}
-		if err := get(ctx, s, "models", query, &page); err != nil {
+		if err := s.get(ctx, "models", query, &page); err != nil {
 			return nil, err
 		}
 		all = append(all, page.Data...)

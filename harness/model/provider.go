@@ -43,6 +43,8 @@ type Provider struct {
 	// Silence is how long the server may send nothing before a call fails.
 	// Zero picks a time that suits slow local servers too.
 	Silence time.Duration `toml:"silence"`
+	// Cleartext lets the key go to another machine over plain HTTP.
+	Cleartext bool `toml:"cleartext"`
 }
 
 // DefaultModel names a good model for everyday work, or is "" where the API
@@ -94,6 +96,8 @@ func (p Provider) server() server {
 		s.err = s.fail(BadKey, "no key is set")
 	} else if strings.ContainsFunc(p.Key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		s.err = s.fail(BadKey, "the key holds a line break or another character that no key has")
+	} else if p.Key != "" && !p.Cleartext && base.Scheme == "http" && !isLoopback(base.Hostname()) {
+		s.err = s.fail(Fatal, "its key would reach %s unencrypted; use https://, or on a private network set cleartext = true under [providers.%s] in config.toml", base.Host, p.Name)
 	}
 	return s
 }
@@ -111,7 +115,7 @@ func parseBase(address string, api API) (*url.URL, bool) {
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, false
 	}
-	if ip := net.ParseIP(u.Hostname()); bare && (u.Hostname() == "localhost" || ip.IsLoopback() || ip.IsPrivate()) {
+	if bare && (isLoopback(u.Hostname()) || net.ParseIP(u.Hostname()).IsPrivate()) {
 		u.Scheme = "http"
 	}
 	path := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/"+endpoint(api))
@@ -123,6 +127,8 @@ func parseBase(address string, api API) (*url.URL, bool) {
 	u.Path, u.RawPath, u.Fragment = path, "", ""
 	return u, true
 }
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 func isVersion(segment string) bool {
 	return len(segment) > 1 && segment[0] == 'v' && '0' <= segment[1] && segment[1] <= '9'

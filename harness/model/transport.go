@@ -10,8 +10,8 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
-	openaioption "github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/responses"
+	openaioption "github.com/openai/openai-go/v4/option"
+	"github.com/openai/openai-go/v4/responses"
 
 	"github.com/staple/staple/wire"
 )
@@ -117,9 +117,6 @@ func (s server) openAIOptions(r request) []openaioption.RequestOption {
 		openaioption.WithMaxRetries(0),
 		openaioption.WithMiddleware(reroute),
 	}
-	if s.Key != "" {
-		options = append(options, openaioption.WithAPIKey(s.Key))
-	}
 	if r.body != nil {
 		options = append(options, openaioption.WithRequestBody("application/json", r.body.open()))
 	}
@@ -134,6 +131,10 @@ type courier struct {
 }
 
 func (c courier) Do(req *http.Request) (*http.Response, error) {
+	// OpenAI's SDK would send a key to a local server only on a transport of its own.
+	if c.server.API != Anthropic && c.server.Key != "" {
+		req.Header.Set("Authorization", "Bearer "+c.server.Key)
+	}
 	if c.body != nil {
 		req.ContentLength = c.body.size()
 		req.GetBody = func() (io.ReadCloser, error) { return c.body.open(), nil }
@@ -158,7 +159,7 @@ func (c courier) Do(req *http.Request) (*http.Response, error) {
 }
 
 // get reads the JSON at one of the server's routes into v.
-func get[T any](ctx context.Context, s server, path string, query url.Values, v *T) error {
+func (s server) get[T any](ctx context.Context, path string, query url.Values, v *T) error {
 	res, err := s.send(ctx, request{path: path, query: query})
 	if err != nil {
 		return err

@@ -97,7 +97,7 @@ func Git(ctx context.Context, project, dir string, args ...string) (*exec.Cmd, e
 	cmd := exec.CommandContext(ctx, git, append([]string{"--no-pager", "--no-replace-objects", "-c", "core.fsmonitor="}, args...)...)
 	cmd.Dir = dir
 	cmd.Env = []string{"GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0", "PATH=" + filepath.Dir(git)}
-	for _, name := range strings.Fields("HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL USERPROFILE SYSTEMROOT") {
+	for name := range strings.FieldsSeq("HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL USERPROFILE SYSTEMROOT") {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}

@@ -41,7 +41,7 @@ type Box struct {
 
 // New makes a Box, resolving the links in the policy's paths.
 func New(p Policy) *Box {
-	b := &Box{Policy: Policy{Project: Real(p.Project), Session: Real(p.Session), Confined: p.Confined}, home: Home()}
+	b := &Box{Project: Real(p.Project), Session: Real(p.Session), Confined: p.Confined, home: Home()}
 	for _, path := range p.Hidden {
 		if path != "" {
 			b.Hidden = append(b.Hidden, Real(path))

@@ -58,7 +58,7 @@ func FuzzPortsIn(f *testing.F) {
 }
 
 func TestTheDeepestRuleDecidesWhatIsHidden(t *testing.T) {
-	b := &Box{Policy: Policy{Project: "/srv/root/mine", Session: "/data/sessions/one", Hidden: []string{"/srv/root", "/data", "/srv/root/mine/keys"}}}
+	b := &Box{Project: "/srv/root/mine", Session: "/data/sessions/one", Hidden: []string{"/srv/root", "/data", "/srv/root/mine/keys"}}
 	for path, want := range map[string]bool{
 		"/srv/root/mine/a": false, "/srv/root/mine2": true, "/srv/root/mine/keys/a": true, "/srv/root/mine/keys2": false,
 		"/data/sessions/one/a": false, "/data/sessions/one2": true, "/data": true, "/database": false,

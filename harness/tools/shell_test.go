@@ -132,7 +132,7 @@ func TestBackgroundCommands(t *testing.T) {
 
 func TestBackgroundCommandsDieWithAKilledStaple(t *testing.T) {
 	if project := os.Getenv("TOOLS_TEST_PROJECT"); project != "" {
-		b := &bench{TB: t, mode: wire.Mode(os.Getenv("TOOLS_TEST_MODE")), Workspace: tools.Workspace{Project: project, Session: project + "-session"}}
+		b := &bench{TB: t, mode: wire.Mode(os.Getenv("TOOLS_TEST_MODE")), Project: project, Session: project + "-session"}
 		b.restart()
 		b.run("shell", input{Background: true, Command: family + "; wait"})
 		b.must(syscall.Kill(os.Getpid(), syscall.SIGKILL))

@@ -48,13 +48,14 @@ func newBench(t testing.TB, adjust ...func(*tools.Workspace)) *bench {
 		t.Setenv(name, "")
 	}
 	store := filepath.Join(home, "staple")
-	b := &bench{TB: t, home: home, Workspace: tools.Workspace{
+	b := &bench{
+		TB: t, home: home,
 		Project: filepath.Join(home, "project"),
 		Session: filepath.Join(store, "sessions", "one", "session"),
 		Private: filepath.Join(store, "sessions", "one", "private"),
 		Rules:   filepath.Join(store, "rules", "project"),
 		Hidden:  []string{store},
-	}}
+	}
 	for _, f := range adjust {
 		f(&b.Workspace)
 	}

@@ -2,10 +2,9 @@ package uistream
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/staple/staple/wire"
 )

@@ -168,7 +168,7 @@ func (rv *reverter) current(path string) version {
 	if err != nil || !rv.reachable(path) {
 		return version{}
 	}
-	v := version{file: file{State: copied, Mode: info.Mode}}
+	v := version{State: copied, Mode: info.Mode}
 	if info.Mode.IsDir() {
 		return v
 	}

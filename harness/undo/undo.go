@@ -120,7 +120,7 @@ func (l *Log) begin(ctx context.Context, turnID string, paths []string) (*record
 	if err != nil {
 		return nil, err
 	}
-	r := &recording{start: start{Turn: turnID, Whole: len(paths) == 0}, unlocks: []func(){unlock}}
+	r := &recording{Turn: turnID, Whole: len(paths) == 0, unlocks: []func(){unlock}}
 	s := l.openStore(ctx)
 	defer s.close()
 	if !r.Whole {

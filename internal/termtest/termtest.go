@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"charm.land/cvt"
 	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 )
 
@@ -38,7 +38,7 @@ type Term struct {
 	closed chan struct{} // all output has been read
 
 	mu      sync.Mutex
-	emu     *vt.Emulator
+	emu     *cvt.Emulator
 	raw     bytes.Buffer
 	changed chan struct{} // closed and replaced at each output
 }
@@ -54,7 +54,7 @@ func Start(t testing.TB, cmd *exec.Cmd, opts Options) *Term {
 		t.Fatalf("start %s: %v", cmd, err)
 	}
 	term := &Term{
-		t: t, cmd: cmd, pty: master, emu: vt.NewEmulator(opts.Width, opts.Height),
+		t: t, cmd: cmd, pty: master, emu: cvt.NewEmulator(opts.Width, opts.Height),
 		exited: make(chan struct{}), closed: make(chan struct{}), changed: make(chan struct{}),
 	}
 	if opts.Light {

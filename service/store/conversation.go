@@ -59,7 +59,7 @@ const (
 
 // Conversation returns one of an account's conversations.
 func (s *Store) Conversation(ctx context.Context, account, id string) (Conversation, error) {
-	return fetch(ctx, s, func(q querier) (Conversation, error) { return conversation(q, account, id) })
+	return s.fetch(ctx, func(q querier) (Conversation, error) { return conversation(q, account, id) })
 }
 
 const selectConversation = `SELECT body FROM conversations WHERE account = $1 AND id = $2`
@@ -74,14 +74,14 @@ func lockConversation(q querier, account, id string) (Conversation, error) {
 
 // Running lists every account's conversations whose turn has, or had, an owner.
 func (s *Store) Running(ctx context.Context) ([]Conversation, error) {
-	return fetch(ctx, s, func(q querier) ([]Conversation, error) {
+	return s.fetch(ctx, func(q querier) ([]Conversation, error) {
 		return documents[Conversation](q, `SELECT body FROM conversations WHERE running`)
 	})
 }
 
 // Started returns the conversation that was created with this key.
 func (s *Store) Started(ctx context.Context, account, key string) (Conversation, error) {
-	return fetch(ctx, s, func(q querier) (Conversation, error) { return started(q, account, key) })
+	return s.fetch(ctx, func(q querier) (Conversation, error) { return started(q, account, key) })
 }
 
 func started(q querier, account, key string) (Conversation, error) {

@@ -71,7 +71,7 @@ func digest(r io.Reader) (hash string, size int64, err error) {
 // Size returns the size of a blob that the account has stored. To any other
 // account it does not exist, whoever knows its hash.
 func (s *Store) Size(ctx context.Context, account, hash string) (int64, error) {
-	return fetch(ctx, s, func(q querier) (int64, error) { return ownedSize(q, account, hash) })
+	return s.fetch(ctx, func(q querier) (int64, error) { return ownedSize(q, account, hash) })
 }
 
 func ownedSize(q querier, account, hash string) (int64, error) {
@@ -141,7 +141,7 @@ func (s *Store) openBlob(ctx context.Context, hash string) (io.ReadCloser, error
 // have let go. It returns their hashes.
 func (s *Store) Sweep(ctx context.Context) (removed []string, err error) {
 	before := Now() - pinLife.Milliseconds()
-	expired, err := fetch(ctx, s, func(q querier) ([]string, error) {
+	expired, err := s.fetch(ctx, func(q querier) ([]string, error) {
 		return column[string](q, `SELECT DISTINCT hash FROM pins WHERE created_at < $1`, before)
 	})
 	for i := 0; i < len(expired) && err == nil; i++ {

@@ -80,7 +80,7 @@ func (p Page) Line() []byte {
 //	changed: rev 7, 8, 9 | new: seq 4, 5, 6
 //	               ^ 3:8              ^ 5:9
 func (s *Store) Read(ctx context.Context, account, id string, r Read) (Page, error) {
-	return fetch(ctx, s, func(q querier) (page Page, err error) {
+	return s.fetch(ctx, func(q querier) (page Page, err error) {
 		c, err := conversation(q, account, id)
 		if err != nil {
 			return page, err
@@ -172,7 +172,7 @@ func (p *Page) take(q querier, rows []row, limit int, withFiles bool) (int, erro
 // Newest returns up to limit rows before seq, or the last rows if before is 0.
 // Its cursor is that of a reader who holds everything.
 func (s *Store) Newest(ctx context.Context, account, id string, before int64, limit int, withFiles bool) (Page, error) {
-	return fetch(ctx, s, func(q querier) (page Page, err error) {
+	return s.fetch(ctx, func(q querier) (page Page, err error) {
 		c, err := conversation(q, account, id)
 		if err != nil {
 			return page, err

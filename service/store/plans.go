@@ -8,7 +8,7 @@ import (
 
 // Plans lists an account's projects, newest first, archived ones included.
 func (s *Store) Plans(ctx context.Context, account string) ([]wire.Plan, error) {
-	return fetch(ctx, s, func(q querier) ([]wire.Plan, error) { return plans(q, account) })
+	return s.fetch(ctx, func(q querier) ([]wire.Plan, error) { return plans(q, account) })
 }
 
 func plans(q querier, account string) ([]wire.Plan, error) {
@@ -17,7 +17,7 @@ func plans(q querier, account string) ([]wire.Plan, error) {
 
 // Plan returns one project.
 func (s *Store) Plan(ctx context.Context, account, id string) (wire.Plan, error) {
-	return fetch(ctx, s, func(q querier) (wire.Plan, error) { return plan(q, account, id) })
+	return s.fetch(ctx, func(q querier) (wire.Plan, error) { return plan(q, account, id) })
 }
 
 const selectPlan = `SELECT body FROM plans WHERE account = $1 AND id = $2`
@@ -32,7 +32,7 @@ func (s *Store) AddPlan(ctx context.Context, account string, p wire.Plan) (wire.
 	existing := func(q querier) (wire.Plan, error) {
 		return document[wire.Plan](q, "project", `SELECT body FROM plans WHERE account = $1 AND directory = $2`, account, p.Directory)
 	}
-	if stored, err := fetch(ctx, s, existing); !wire.Is(err, wire.NotFound) {
+	if stored, err := s.fetch(ctx, existing); !wire.Is(err, wire.NotFound) {
 		return stored, err
 	}
 	err := s.db.write(ctx, Synced, func(q querier) error {
@@ -43,7 +43,7 @@ func (s *Store) AddPlan(ctx context.Context, account string, p wire.Plan) (wire.
 	if err != nil {
 		return wire.Plan{}, err
 	}
-	return fetch(ctx, s, existing)
+	return s.fetch(ctx, existing)
 }
 
 // UpdatePlan applies change to a project.
@@ -70,7 +70,7 @@ func (s *Store) DeletePlan(ctx context.Context, account, id string) error {
 
 // Choice returns the account's default model, or the zero Choice.
 func (s *Store) Choice(ctx context.Context, account string) (wire.Choice, error) {
-	choice, err := fetch(ctx, s, func(q querier) (wire.Choice, error) {
+	choice, err := s.fetch(ctx, func(q querier) (wire.Choice, error) {
 		return document[wire.Choice](q, "choice", `SELECT body FROM preferences WHERE account = $1`, account)
 	})
 	if wire.Is(err, wire.NotFound) {

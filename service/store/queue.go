@@ -111,7 +111,7 @@ const expired = ` FROM conversations WHERE running AND lease_until < clock_times
 
 // Expired lists the conversations whose lease has run out.
 func (q *Queue) Expired(ctx context.Context) ([]Conversation, error) {
-	return fetch(ctx, q.store, func(tx querier) ([]Conversation, error) { return documents[Conversation](tx, `SELECT body`+expired) })
+	return q.store.fetch(ctx, func(tx querier) ([]Conversation, error) { return documents[Conversation](tx, `SELECT body`+expired) })
 }
 
 // StillExpired checks Expired's answer, now that the lease cannot be renewed,

@@ -21,7 +21,7 @@ func (s *Store) room(ctx context.Context, account string) (int64, error) {
 	if s.quota == 0 {
 		return math.MaxInt64 / 2, nil
 	}
-	used, err := fetch(ctx, s, func(q querier) (int64, error) { return storedBytes(q, account) })
+	used, err := s.fetch(ctx, func(q querier) (int64, error) { return storedBytes(q, account) })
 	return s.quota - used, err
 }
 

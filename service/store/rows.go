@@ -115,7 +115,7 @@ func (tx *Tx) Queued() ([]wire.Message, error) { return queued(tx.q, *tx.Convers
 
 // Queued is Tx.Queued, outside a transaction.
 func (s *Store) Queued(ctx context.Context, c Conversation) ([]wire.Message, error) {
-	return fetch(ctx, s, func(q querier) ([]wire.Message, error) { return queued(q, c) })
+	return s.fetch(ctx, func(q querier) ([]wire.Message, error) { return queued(q, c) })
 }
 
 func queued(q querier, c Conversation) ([]wire.Message, error) {
@@ -145,7 +145,7 @@ func (tx *Tx) Truncate(seq int64) error {
 
 // Messages returns every row of a conversation, in order.
 func (s *Store) Messages(ctx context.Context, account, id string) ([]wire.Message, error) {
-	return fetch(ctx, s, func(q querier) ([]wire.Message, error) {
+	return s.fetch(ctx, func(q querier) ([]wire.Message, error) {
 		c, err := conversation(q, account, id)
 		if err != nil {
 			return nil, err

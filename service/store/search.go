@@ -33,7 +33,7 @@ type Hit struct {
 // keeps those whose matches are newest.
 func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 	query.Limit = cmp.Or(query.Limit, math.MaxInt32)
-	return fetch(ctx, s, func(q querier) (hits []Hit, err error) {
+	return s.fetch(ctx, func(q querier) (hits []Hit, err error) {
 		if strings.TrimSpace(query.Words) == "" {
 			hits, err = list(q, query)
 		} else {
@@ -167,7 +167,7 @@ func (tx *Tx) index(seq int64, messageID, text string) error {
 
 // Images returns a page of the gallery, for one project or with "" for all.
 func (s *Store) Images(ctx context.Context, account, planID string, before int64) (wire.ImageList, error) {
-	return fetch(ctx, s, func(q querier) (list wire.ImageList, err error) {
+	return s.fetch(ctx, func(q querier) (list wire.ImageList, err error) {
 		const from = ` FROM images JOIN conversations ON conversations.id = conversation_id
 			WHERE account = $1 AND $2 IN ('', plan_id) AND images.id < $3 ORDER BY images.id DESC LIMIT $4`
 		before = cmp.Or(before, math.MaxInt64)

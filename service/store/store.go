@@ -137,7 +137,7 @@ func transact(ctx context.Context, db *sql.DB, opts *sql.TxOptions, f func(*sql.
 }
 
 // fetch is database.read for a function with a result.
-func fetch[T any](ctx context.Context, s *Store, f func(querier) (T, error)) (result T, err error) {
+func (s *Store) fetch[T any](ctx context.Context, f func(querier) (T, error)) (result T, err error) {
 	err = s.db.read(ctx, func(q querier) (err error) {
 		result, err = f(q)
 		return err

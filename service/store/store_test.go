@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"uuid"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/uuid"
 	"pgregory.net/rapid"
 
 	"github.com/staple/staple/client"
@@ -35,16 +35,16 @@ func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 func open(t testing.TB) *store.Store { return storetest.New(t).Open(t, 0) }
 
 func create(t testing.TB, s *store.Store, fill func(*store.Tx) error) string {
-	plan, err := s.AddPlan(t.Context(), account, wire.Plan{ID: uuid.NewString(), Directory: "/project"})
+	plan, err := s.AddPlan(t.Context(), account, wire.Plan{ID: uuid.NewV4().String(), Directory: "/project"})
 	ok(t, err)
-	id := uuid.NewString()
-	_, err = s.Create(t.Context(), store.Conversation{Agent: wire.Agent{ID: id, PlanID: plan.ID}, Account: account, Family: id}, id, fill)
+	id := uuid.NewV4().String()
+	_, err = s.Create(t.Context(), store.Conversation{ID: id, PlanID: plan.ID, Account: account, Family: id}, id, fill)
 	ok(t, err)
 	return id
 }
 
 func said(words string) wire.Message {
-	return wire.Message{ID: uuid.NewString(), Role: wire.User, Parts: []wire.Part{{Type: wire.TextPart, Text: words}}}
+	return wire.Message{ID: uuid.NewV4().String(), Role: wire.User, Parts: []wire.Part{{Type: wire.TextPart, Text: words}}}
 }
 
 // Whatever is written between its reads, and wherever its pages are cut, a

@@ -45,7 +45,7 @@ func (s *Store) CreateToken(ctx context.Context, account string) (secret string,
 
 // Token returns the token with this secret. One that is revoked is not found.
 func (s *Store) Token(ctx context.Context, secret string) (Token, error) {
-	found, err := fetch(ctx, s, func(q querier) ([]Token, error) {
+	found, err := s.fetch(ctx, func(q querier) ([]Token, error) {
 		return tokens(q, `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1 AND revoked_at = 0`, hashToken(secret))
 	})
 	if err != nil {
@@ -58,7 +58,7 @@ func (s *Store) Token(ctx context.Context, secret string) (Token, error) {
 
 // Tokens lists every token that there has been, oldest first.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	return fetch(ctx, s, func(q querier) ([]Token, error) {
+	return s.fetch(ctx, func(q querier) ([]Token, error) {
 		return tokens(q, `SELECT `+tokenColumns+` FROM tokens ORDER BY created_at, hash`)
 	})
 }

@@ -51,13 +51,13 @@ func Markdown(w io.Writer, title string, messages []wire.Message) error {
 func heading(title string) string { return cmp.Or(plain.Line(title), "Conversation") }
 
 func describe(file wire.Part) string {
-	var text string
+	var text strings.Builder
 	for _, fact := range []string{transcript.FileFacts(file), transcript.FileRoute(file)} {
 		if fact != "" {
-			text += " · " + fact
+			text.WriteString(" · " + fact)
 		}
 	}
-	return text
+	return text.String()
 }
 
 func facts(call transcript.Call) string {

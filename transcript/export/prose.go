@@ -2,14 +2,15 @@ package export
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/renderer"
-	goldhtml "github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer"
+	goldhtml "github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/staple/staple/internal/plain"
 	"github.com/staple/staple/transcript/highlight"
@@ -22,17 +23,17 @@ const maxLine = 16_000
 
 // prose turns a model's Markdown into HTML in which its own HTML is text, and
 // its images are links.
-type prose struct{ goldmark.Markdown }
+type prose struct {
+	parser   parser.Parser
+	renderer goldhtml.Renderer
+}
 
 func newProse() prose {
-	return prose{goldmark.New(
-		goldmark.WithParser(markdown.NewParser()),
-		goldmark.WithRendererOptions(goldhtml.WithHardWraps(), renderer.WithNodeRenderers(
-			util.Prioritized(prose{}, 1),
-			util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 2),
-			util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 2),
-		)),
-	)}
+	return prose{markdown.NewParser(), goldhtml.New(goldhtml.WithHardWraps(), goldhtml.WithExtensions(
+		extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+		extension.NewStrikethroughHTMLRenderer(),
+		prose{},
+	))}
 }
 
 func (p prose) html(text string) string {
@@ -42,48 +43,50 @@ func (p prose) html(text string) string {
 		}
 	}
 	var out strings.Builder
-	_ = p.Convert([]byte(plain.Text(text)), &out) // only the writer could fail
-	return plain.Text(out.String())               // entities may have spelt control characters
+	source := []byte(plain.Text(text))
+	_ = p.renderer.Render(&out, source, p.parser.Parse(source)) // only the writer could fail
+	return plain.Text(out.String())                             // entities may have spelt control characters
 }
 
-// RegisterFuncs implements renderer.NodeRenderer.
-func (prose) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	r.Register(ast.KindFencedCodeBlock, writeCode)
-	r.Register(ast.KindImage, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		return writeLink(w, n.(*ast.Image).Destination, entering)
-	})
-	r.Register(ast.KindLink, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		return writeLink(w, n.(*ast.Link).Destination, entering)
-	})
-	r.Register(ast.KindAutoLink, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		label := n.(*ast.AutoLink).Label(source)
-		if !entering {
-			_, _ = w.WriteString(escape(string(label))) // the writer keeps its error
-		}
-		return writeLink(w, label, entering)
-	})
+// RendererOptions implements goldhtml.Extension.
+func (prose) RendererOptions(*goldhtml.Config) []goldhtml.Option {
+	link := goldhtml.NodeRendererFunc(writeLink)
+	return []goldhtml.Option{goldhtml.WithNodeRenderers(map[ast.NodeKind]goldhtml.NodeRenderer{
+		ast.KindCodeBlock: goldhtml.NodeRendererFunc(writeCode), ast.KindLink: link, ast.KindImage: link, ast.KindAutoLink: link,
+	})}
 }
 
 // writeLink links only to the web. Any other target is shown on hover.
-func writeLink(w util.BufWriter, destination []byte, entering bool) (ast.WalkStatus, error) {
-	tag := "</a>"
-	if entering {
-		target, attribute := string(util.URLEscape(destination, true)), "title"
-		if markdown.Clickable(target) != "" {
-			attribute = "href"
-		}
-		tag = fmt.Sprintf(`<a %s="%s">`, attribute, escape(target))
+func writeLink(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
+	if !entering {
+		_, err := io.WriteString(w, "</a>")
+		return ast.WalkContinue, err
 	}
-	_, err := w.WriteString(tag)
+	var destination, label string
+	switch n := node.(type) {
+	case *ast.Link:
+		destination = n.Destination.Value(source)
+	case *ast.Image:
+		destination = n.Destination.Value(source)
+	case *ast.AutoLink:
+		label = n.Label.Value(source)
+		destination = label
+	}
+	target, attribute := string(util.URLEscape([]byte(destination))), "title"
+	if markdown.Clickable(target) != "" {
+		attribute = "href"
+	}
+	_, err := fmt.Fprintf(w, `<a %s="%s">%s`, attribute, escape(target), escape(label))
 	return ast.WalkContinue, err
 }
 
-func writeCode(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+func writeCode(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
 	if !entering {
 		return ast.WalkContinue, nil
 	}
-	language := string(node.(*ast.FencedCodeBlock).Language(source))
-	code := strings.TrimSuffix(string(node.Lines().Value(source)), "\n")
+	block := node.(*ast.CodeBlock)
+	language, _ := block.Language(source)
+	code := strings.TrimSuffix(block.Value.Str(source), "\n")
 	body := colourDiff(escape(code))
 	if language != "diff" {
 		body = colourCode(language, code)

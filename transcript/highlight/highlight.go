@@ -6,7 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v3"
+	"github.com/alecthomas/chroma/v3/lexers"
 
 	"github.com/staple/staple/transcript/layout"
 )
@@ -34,37 +35,36 @@ type Token struct {
 	Class Class
 }
 
-// lexers is opened on first use. Its lock also keeps highlighting to one core.
-var lexers struct {
-	sync.Mutex
-	library *library
-}
+// oneCore leaves the others to the screen.
+var oneCore sync.Mutex
 
 // Lines splits each line of code into tokens. The language may also be an
 // extension or a file name. It gives fewer lines, or none, where the language
 // is unknown or lexing fails. It takes milliseconds: keep it off the UI loop.
 func Lines(language, code string) (lines [][]Token) {
-	lexers.Lock()
-	defer lexers.Unlock()
-	defer func() { _ = recover() }() // a lexer has no other way to fail
-	if lexers.library == nil {
-		library, err := openLibrary()
-		if err != nil {
-			return nil
-		}
-		lexers.library = library
+	if language == "" {
+		return nil // without trying it against every lexer's file names
 	}
-	lexer := lexers.library.lexer(language)
+	oneCore.Lock()
+	defer oneCore.Unlock()
+	defer func() { _ = recover() }() // a lexer has no other way to fail
+	lexer := lexers.Get(language)
+	if lexer == nil {
+		lexer = lexers.Get(strings.ToLower(language)) // MAIN.GO
+	}
 	if lexer == nil {
 		return nil
 	}
-	next, err := lexer.Tokenise(nil, code+"\n")
+	tokens, err := lexer.Tokenise(code + "\n")
 	if err != nil {
 		return nil
 	}
 	var line []Token
 	deadline := time.Now().Add(patience)
-	for token := next(); token != chroma.EOF && time.Now().Before(deadline); token = next() {
+	for token := range tokens {
+		if time.Now().After(deadline) {
+			break
+		}
 		for text := range strings.Lines(token.Value) {
 			text, ends := strings.CutSuffix(text, "\n")
 			line = append(line, Token{text, classOf(token.Type)})

@@ -13,7 +13,7 @@ func TestLanguagesByNameAndByFile(t *testing.T) {
 		want           Token
 	}{
 		{"go", "func main() {}", Token{"func", Keyword}},
-		{"Go", "s := `raw`", Token{"`raw`", String}},
+		{"Go", "s := `raw`", Token{"raw", String}},
 		{"main.GO", "// note", Token{"// note", Comment}},
 		{"typescript", "let n = 42;", Token{"42", Number}},
 		{"py", "def f(): pass", Token{"f", Name}},
@@ -47,7 +47,7 @@ func TestSlowPackagesStayOutOfTheBuild(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, slow := range []string{"/glamour", "chroma/v2/styles", "chroma/v2/lexers"} {
+	for _, slow := range []string{"/glamour", "chroma/v3/styles"} {
 		if strings.Contains(string(out), slow) {
 			t.Errorf("%s is in the build", slow)
 		}

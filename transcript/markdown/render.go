@@ -5,12 +5,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	east "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	east "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/staple/staple/internal/plain"
 	"github.com/staple/staple/transcript/highlight"
@@ -32,7 +32,8 @@ type Renderer struct {
 // NewParser reads Markdown but for HTML and link definitions, which stay the text
 // they are: List<T> would vanish, and a definition cannot reach other blocks.
 func NewParser() parser.Parser {
-	return parser.NewParser(
+	return parser.New(
+		parser.WithDefaultParsers(false),
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 1),
 			util.Prioritized(parser.NewThematicBreakParser(), 2),
@@ -49,10 +50,9 @@ func NewParser() parser.Parser {
 			util.Prioritized(parser.NewLinkParser(), 2),
 			util.Prioritized(parser.NewAutoLinkParser(), 3),
 			util.Prioritized(parser.NewEmphasisParser(), 4),
-			util.Prioritized(extension.NewStrikethroughParser(), 5),
 		),
-		parser.WithParagraphTransformers(util.Prioritized(narrowTables{extension.NewTableParagraphTransformer()}, 1)),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 1)),
+		parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](narrowTables{}, 1)),
+		parser.WithExtensions(extension.NewStrikethroughParser(), extension.NewTableParser()),
 	)
 }
 
@@ -70,7 +70,7 @@ func (r *Renderer) Lines(b Block, width int, base layout.Style, tokens [][]highl
 			r.parser = NewParser()
 		}
 		r.source, r.number = []byte(source), b.number
-		lines = r.children(r.parser.Parse(text.NewReader(r.source)), width, base)
+		lines = r.children(r.parser.Parse(r.source), width, base)
 	case Code:
 		lines = r.code(source, b.Language, width, tokens)
 	case Words:
@@ -96,7 +96,7 @@ func (r *Renderer) Lines(b Block, width int, base layout.Style, tokens [][]highl
 func (r *Renderer) children(parent ast.Node, width int, base layout.Style) []layout.Line {
 	var lines []layout.Line
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		if len(lines) > 0 && (n.HasBlankPreviousLines() || n.Kind() != ast.KindList) {
+		if len(lines) > 0 && (n.(ast.BlockNode).HasBlankPreviousLines() || n.Kind() != ast.KindList) {
 			lines = append(lines, layout.Line{})
 		}
 		if lines == nil { // no copy at each level of a deep nest
@@ -118,8 +118,8 @@ func (r *Renderer) block(node ast.Node, width int, base layout.Style) []layout.L
 		return layout.Wrap(width, r.inline(n, style)...)
 	case *ast.ThematicBreak:
 		return []layout.Line{{Text: r.Palette.Border.Paint(strings.Repeat("─", max(0, width)))}}
-	case *ast.CodeBlock, *ast.FencedCodeBlock:
-		return r.code(strings.TrimSuffix(string(n.Lines().Value(r.source)), "\n"), "", width, nil)
+	case *ast.CodeBlock:
+		return r.code(strings.TrimSuffix(n.Value.Str(r.source), "\n"), "", width, nil)
 	case *ast.Blockquote:
 		if width-2 < minText {
 			return r.children(n, width, base)
@@ -196,28 +196,28 @@ func (r *Renderer) spans(spans []layout.Span, parent ast.Node, like layout.Span)
 		switch n := node.(type) {
 		case *ast.Text:
 			span := like
-			if span.Text = string(n.Value(r.source)); n.IsRaw() {
-				span.Text = strings.ReplaceAll(span.Text, "\n", " ")
-			} else {
-				span.Text = unescape(span.Text)
-			}
+			span.Text = r.text(n.Value)
 			if n.SoftLineBreak() || n.HardLineBreak() { // models mean their line breaks
 				span.Text += "\n"
 			}
 			spans = append(spans, span)
 		case *ast.CodeSpan:
-			spans = r.spans(spans, n, with(r.Palette.Code))
+			span := with(r.Palette.Code)
+			span.Text = r.text(n.Value)
+			spans = append(spans, span)
 		case *ast.Emphasis:
-			spans = r.spans(spans, n, with([]layout.Style{layout.Italic, layout.Bold}[min(n.Level, 2)-1]))
+			spans = r.spans(spans, n, with(layout.Italic))
+		case *ast.Strong:
+			spans = r.spans(spans, n, with(layout.Bold))
 		case *east.Strikethrough:
 			spans = r.spans(spans, n, with(layout.Struck))
 		case *ast.AutoLink:
-			target := string(n.Label(r.source))
+			target := r.text(n.Label)
 			spans = append(spans, layout.Span{Text: target, Style: with(layout.Underline).Style, Link: Clickable(target)})
 		case *ast.Link:
-			spans = r.link(spans, n, unescape(string(n.Destination)), with(layout.Underline))
+			spans = r.link(spans, n, r.text(n.Destination), with(layout.Underline))
 		case *ast.Image:
-			spans = r.link(spans, n, unescape(string(n.Destination)), with(layout.Underline))
+			spans = r.link(spans, n, r.text(n.Destination), with(layout.Underline))
 		default:
 			spans = r.spans(spans, n, like)
 		}
@@ -246,15 +246,6 @@ func Clickable(target string) string {
 	return target
 }
 
-// unescape resolves backslashes and entities. An entity can spell a control
+// text resolves backslashes and entities. An entity can spell a control
 // character, so the result is made harmless again.
-func unescape(s string) string {
-	if !strings.ContainsAny(s, `&\`) {
-		return s
-	}
-	parts := strings.Split(s, `\&`) // an escaped ampersand starts no entity
-	for i, part := range parts {
-		parts[i] = string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations([]byte(part)))))
-	}
-	return plain.Line(strings.Join(parts, "&"))
-}
+func (r *Renderer) text(value text.Value) string { return plain.Line(value.Value(r.source)) }

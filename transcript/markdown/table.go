@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/yuin/goldmark/ast"
-	east "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
 
 	"github.com/staple/staple/transcript/layout"
 )
@@ -22,24 +22,36 @@ const (
 
 // narrowTables leaves a table of more than maxColumns as text. The parser fills
 // out short rows, so a few kilobytes could otherwise make millions of cells.
-type narrowTables struct{ parser.ParagraphTransformer }
+type narrowTables struct{}
 
-func (t narrowTables) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	for i := range paragraph.Lines().Len() {
-		if line := paragraph.Lines().At(i); bytes.Count(line.Value(reader.Source()), []byte("|")) > maxColumns+1 {
-			return
-		}
+// Transform puts a copy in such a paragraph's place, which no later transformer sees.
+func (narrowTables) Transform(paragraph *ast.Paragraph, reader text.Reader, _ parser.Context) {
+	wide := func(line text.Segment) bool {
+		return bytes.Count(line.Bytes(reader.Source()), []byte("|")) > maxColumns+1
 	}
-	t.ParagraphTransformer.Transform(paragraph, reader, pc)
+	if slices.ContainsFunc(paragraph.Source(), wide) {
+		same := ast.NewParagraph()
+		same.SetSource(paragraph.Source())
+		paragraph.Parent().ReplaceChild(paragraph, same)
+	}
 }
 
 type cell = []layout.Span
 
 func (r *Renderer) table(table *east.Table, width int, base layout.Style) []layout.Line {
+	header := table.FirstChild()
+	var alignments []east.Alignment
+	for n := range header.Children() {
+		alignments = append(alignments, n.(*east.TableCell).Alignment)
+	}
+	nodes := []ast.Node{header}
+	if body := header.NextSibling(); body != nil {
+		nodes = slices.AppendSeq(nodes, body.Children())
+	}
 	var rows [][]cell
-	widths := make([]int, len(table.Alignments))
+	widths := make([]int, len(alignments))
 	style := base.With(r.Palette.Strong)
-	for row := table.FirstChild(); row != nil; row, style = row.NextSibling(), base {
+	for _, row := range nodes {
 		cells := make([]cell, len(widths))
 		for i, n := 0, row.FirstChild(); n != nil && i < len(cells); i, n = i+1, n.NextSibling() {
 			cells[i] = r.inline(n, style)
@@ -50,7 +62,7 @@ func (r *Renderer) table(table *east.Table, width int, base layout.Style) []layo
 				widths[i] = max(widths[i], ansi.StringWidth(line.Text))
 			}
 		}
-		rows = append(rows, cells)
+		rows, style = append(rows, cells), base
 	}
 	if !squeeze(widths, width-columnGap*(len(widths)-1)) {
 		return records(rows, width)
@@ -60,10 +72,10 @@ func (r *Renderer) table(table *east.Table, width int, base layout.Style) []layo
 	for i, w := range widths {
 		rules[i] = strings.Repeat("─", w)
 	}
-	lines := tableRow(rows[0], widths, table.Alignments)
+	lines := tableRow(rows[0], widths, alignments)
 	lines = append(lines, layout.Line{Text: r.Palette.Border.Paint(strings.Join(rules, layout.Spaces(columnGap)))})
 	for _, row := range rows[1:] {
-		lines = append(lines, tableRow(row, widths, table.Alignments)...)
+		lines = append(lines, tableRow(row, widths, alignments)...)
 	}
 	return lines
 }

@@ -51,7 +51,7 @@ func TestPickerPrefersAnExactNameAndOffersAnyOther(t *testing.T) {
 	for typed, want := range map[string]string{"": "gpt-large", "gpt": "gpt", "LAR": "gpt-large", "mine": "other mine"} {
 		var got string
 		option := func(label string) widget.Option {
-			return widget.Option{Row: widget.Row{Label: label}, Choose: func() tea.Cmd { got = label; return nil }}
+			return widget.Option{Label: label, Choose: func() tea.Cmd { got = label; return nil }}
 		}
 		picker := widget.NewPicker("Model")
 		picker.Other = func(typed string) widget.Option { return option("other " + typed) }

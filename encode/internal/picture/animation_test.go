@@ -105,7 +105,7 @@ func TestASheetIsLabelledAndEndsWithTheLastFrame(t *testing.T) {
 func TestASheetStaysWithinItsSide(t *testing.T) {
 	for _, frame := range []image.Point{{1, 1}, {1920, 1080}, {1170, 2532}, {5000, 3}, {3, 5000}, {330, 600}} {
 		for frames := 2; frames < 9; frames++ {
-			l := (&Source{Header: Header{Frames: frames}, stored: frame}).layout()
+			l := (&Source{Frames: frames, stored: frame}).layout()
 			if size := l.size(); max(size.X, size.Y) > sheetSide || min(l.frame.X, l.frame.Y) < 1 {
 				t.Errorf("%d frames of %v: %+v makes %v", frames, frame, l, size)
 			}

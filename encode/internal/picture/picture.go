@@ -109,7 +109,7 @@ func Open(data []byte) (_ *Source, err error) {
 	if f.open == nil {
 		return nil, errors.New("it is not a PNG, JPEG, WebP, GIF, HEIC, BMP or TIFF image")
 	}
-	s := &Source{Header: Header{MediaType: f.mediaType, Frames: 1}, name: f.name, data: data}
+	s := &Source{MediaType: f.mediaType, Frames: 1, name: f.name, data: data}
 	defer s.explain(context.Background(), &err)
 	if err := f.open(s); err != nil {
 		return nil, err

@@ -151,7 +151,7 @@ func (s *Server) handler(api model.API) http.HandlerFunc {
 		if err != nil {
 			return
 		}
-		j := judge{server: s, Request: Request{API: api, Header: r.Header, Body: body}}
+		j := judge{server: s, API: api, Header: r.Header, Body: body}
 		s.locked(func() { j.rules = s.rules })
 		j.examine()
 
