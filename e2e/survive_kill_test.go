@@ -223,7 +223,7 @@ func TestKillsOfAServerLoseAndDoubleNothing(t *testing.T) {
 			await()
 			s.kill()
 			cancel()
-			<-done
+			<-done //nolint:errcheck // l.acked tells whether it got through
 			s.start()
 			if !l.acked {
 				o.t.Log("no 202, so sending again")

@@ -128,7 +128,7 @@ func (h *Harness) Run(ctx context.Context, req Request, j Journal) Outcome {
 	case <-ctx.Done():
 	}
 	select {
-	case <-done:
+	case <-done: //nolint:errcheck // the stop is the outcome, whatever the turn made of it
 	case <-time.After(stopGrace):
 	}
 	return t.reply.end(ctx, ctx.Err())

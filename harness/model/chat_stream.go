@@ -147,7 +147,7 @@ func (s *chatStream) call(piece chatToolCall) {
 		s.calls, s.latest[piece.Index] = append(s.calls, d), d
 	}
 	d.head.Name = cmp.Or(d.head.Name, piece.Function.Name)
-	if present(jsontext.Value(piece.Extra)) && wire.CheckDepth(piece.Extra) == nil {
+	if present(piece.Extra) && wire.CheckDepth(piece.Extra) == nil {
 		d.extra = piece.Extra
 	}
 	d.add(piece.Function.Arguments)

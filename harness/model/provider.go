@@ -92,11 +92,12 @@ func (p Provider) server() server {
 		return s
 	}
 	s.base = base
-	if p.Key == "" && (s.at(anthropicHost) || s.at(openAIHost)) {
+	switch {
+	case p.Key == "" && (s.at(anthropicHost) || s.at(openAIHost)):
 		s.err = s.fail(BadKey, "no key is set")
-	} else if strings.ContainsFunc(p.Key, func(r rune) bool { return r < ' ' || r > '~' }) {
+	case strings.ContainsFunc(p.Key, func(r rune) bool { return r < ' ' || r > '~' }):
 		s.err = s.fail(BadKey, "the key holds a line break or another character that no key has")
-	} else if p.Key != "" && !p.Cleartext && base.Scheme == "http" && !isLoopback(base.Hostname()) {
+	case p.Key != "" && !p.Cleartext && base.Scheme == "http" && !isLoopback(base.Hostname()):
 		s.err = s.fail(Fatal, "its key would reach %s unencrypted; use https://, or on a private network set cleartext = true under [providers.%s] in config.toml", base.Host, p.Name)
 	}
 	return s
