@@ -183,5 +183,8 @@ func (tx *Tx) Rename(title string) error {
 	if title != "" {
 		tx.Title = &title
 	}
+	if err := tx.unindex(0); err != nil {
+		return err
+	}
 	return tx.index(0, "", title)
 }

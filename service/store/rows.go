@@ -81,6 +81,9 @@ func (tx *Tx) Replace(m wire.Message) error {
 	if err := tx.exec(`DELETE FROM deltas WHERE conversation_id = $1`); err != nil {
 		return err
 	}
+	if err := tx.unindex(m.Seq); err != nil {
+		return err
+	}
 	return tx.indexMessage(m)
 }
 

@@ -152,14 +152,23 @@ func (tx *Tx) attachedText(hash string) string {
 	return string(text)
 }
 
+func (tx *Tx) unindex(seq int64) error {
+	return tx.exec(`DELETE FROM texts WHERE conversation_id = $1 AND seq = $2`, seq)
+}
+
+// index uses neither DELETE nor RETURNING. Each makes SQLite write out the terms
+// that it has gathered, which a fork or an import would pay for at every row.
 func (tx *Tx) index(seq int64, messageID, text string) error {
-	if err := tx.exec(`DELETE FROM texts WHERE conversation_id = $1 AND seq = $2`, seq); err != nil || text == "" {
+	if text == "" {
+		return nil
+	}
+	err := tx.exec(`INSERT INTO texts (conversation_id, seq, message_id, body) VALUES ($1, $2, $3, $4)`,
+		seq, messageID, strings.NewReplacer("\x00", " ", "\x01", " ").Replace(text))
+	if err != nil {
 		return err
 	}
 	var textID int64
-	err := tx.q.QueryRow(`INSERT INTO texts (conversation_id, seq, message_id, body) VALUES ($1, $2, $3, $4) RETURNING id`,
-		tx.ID, seq, messageID, strings.NewReplacer("\x00", " ", "\x01", " ").Replace(text)).Scan(&textID)
-	if err != nil {
+	if err := tx.q.QueryRow(`SELECT id FROM texts WHERE conversation_id = $1 AND seq = $2`, tx.ID, seq).Scan(&textID); err != nil {
 		return err
 	}
 	return tx.store.db.index(tx.q, textID, append([]string{scopeTerm(tx.Account), scopeTerm(tx.PlanID)}, terms(text)...))
