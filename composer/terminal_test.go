@@ -64,10 +64,12 @@ func TestExternalEditorEditsTheWordsAndAFold(t *testing.T) {
 	t.Parallel()
 	script, log := filepath.Join(t.TempDir(), "editor"), logOf(2000)
 	must(t, os.WriteFile(script, []byte(`#!/bin/sh
-printf 'add what? '; read more; [ "$more" != fail ] || exit 3; echo "$more" >> "$1"`), 0o700))
+echo >> "$0.runs"; printf 'edit %d? ' $(wc -l < "$0.runs"); read more; [ "$more" != fail ] || exit 3; echo "$more" >> "$1"`), 0o700))
 	term := launch(t, t.TempDir(), "EDITOR="+script)
+	runs := 0
 	answer := func(text string) {
-		term.WaitFor("add what?")
+		runs++ // earlier prompts are still on the screen
+		term.WaitFor(fmt.Sprintf("edit %d?", runs))
 		term.Type(text + "\r")
 	}
 	term.Paste(log)
