@@ -185,6 +185,22 @@ func TestAKeyDoesNotFollowARedirectElsewhere(t *testing.T) {
 	})
 }
 
+func TestAKeptConnectionThatTheServerDropsCostsNoFailure(t *testing.T) {
+	for _, api := range modeltest.APIs() {
+		var calls atomic.Int32
+		m := serving(t, api, func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			if r.Method == http.MethodPost && calls.Add(1) == 2 {
+				panic(http.ErrAbortHandler)
+			}
+			http.Error(w, `{"error":{"message":"who are you?"}}`, http.StatusUnauthorized)
+		}).Model("any")
+		for range 2 {
+			wantFault(t, call(t, m, hello()).err, model.BadKey, "")
+		}
+	}
+}
+
 func TestNothingListeningIsNotRetried(t *testing.T) {
 	web := httptest.NewServer(nil)
 	web.Close()

@@ -139,6 +139,9 @@ func (c courier) Do(req *http.Request) (*http.Response, error) {
 		req.ContentLength = c.body.size()
 		req.GetBody = func() (io.ReadCloser, error) { return c.body.open(), nil }
 		req.Header.Set("Accept-Encoding", "identity") // a compressor on the way would hold deltas back
+		// llama.cpp drops a kept connection after a stream. This entry is not sent;
+		// it lets net/http move a request that met such a one to a new connection.
+		req.Header["Idempotency-Key"] = nil
 	}
 	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if next.URL.Scheme != req.URL.Scheme || next.URL.Host != req.URL.Host || next.Method != req.Method || len(via) > maxRedirects {
