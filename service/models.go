@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -97,7 +96,8 @@ func (s *Service) listModels(c *call) (list wire.ModelList, err error) {
 	asking.Wait()
 	for i, p := range providers {
 		if list.Models = append(list.Models, models[i]...); errs[i] != nil {
-			list.Problems = append(list.Problems, fmt.Sprintf("%s: %v", p.Name, explain(c.account, errs[i])))
+			named := p.Name + ": "
+			list.Problems = append(list.Problems, named+strings.TrimPrefix(explain(c.account, errs[i]).Error(), named))
 		}
 	}
 	return list, err
