@@ -33,11 +33,16 @@ func TestDraftAndUnacknowledgedMessageSurviveAKill(t *testing.T) {
 	key := sentKey(term.WaitFor("a.png " + digest(png)))
 	must(t, os.Remove(path))
 	term.Type("second")
-	disk := &rig{config: Config{Drafts: folder}}
-	for deadline := time.Now().Add(patience); !disk.holds([]byte("second")) && time.Now().Before(deadline); {
-		time.Sleep(10 * time.Millisecond)
+	saved := func(path string) bool {
+		data, _ := os.ReadFile(path) // it may have just been replaced
+		return strings.Contains(string(data), "second")
 	}
-	time.Sleep(saveDelay) // what was seen may have been the temporary file
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		// A file that is still being written has another ending.
+		if sheets, _ := filepath.Glob(filepath.Join(folder, "open", "*.json")); slices.ContainsFunc(sheets, saved) {
+			break
+		}
+	}
 	if slot, _ := drafts.Folder(folder).Adopt("one"); slot != nil {
 		t.Fatal("a running terminal's draft was adopted")
 	}
