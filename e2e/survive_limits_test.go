@@ -124,7 +124,7 @@ func TestAwkwardFilesAreSentReadAndShownWithinTheCaps(t *testing.T) {
 					t.Errorf("%s: got %s", args[0], got)
 				}
 			}
-			if read := w.model.Last().Text(); strings.HasSuffix(name, ".pdf") && !strings.Contains(read, "unreadable PDF") || strings.Contains(read, "stored copy") {
+			if read := w.model.Last().Text(); strings.HasSuffix(name, ".pdf") && !strings.Contains(read, "unreadable PDF") || strings.Contains(read, "stored copy") || strings.Contains(read, "wasm") {
 				t.Errorf("the model read %.900q", read)
 			}
 			if last := w.model.Last(); len(last.Body) > 1e6 || len(w.model.Refusals()) > 0 {

@@ -23,10 +23,10 @@ import (
 
 const (
 	readTime    = 30 * time.Second
-	memoryPages = 512 << 20 >> 16 // 512 MiB, in WebAssembly's pages
+	memoryPages = 256 << 20 >> 16 // 256 MiB, in WebAssembly's pages; the heap may come to hold two
 	maxReaders  = 2
 	maxText     = 32 << 20 // far more than any model reads
-	maxSide     = 8000     // 256 MB of pixels
+	maxSide     = 4000     // 64 MB of pixels
 )
 
 // engine is PDFium as WebAssembly: it sees no file and prints nothing.
@@ -64,7 +64,7 @@ func Text(ctx context.Context, data []byte) ([]string, error) {
 		for i := range d.pages {
 			page, err := d.reader.GetPageText(&requests.GetPageText{Page: d.page(i)})
 			if err != nil {
-				return nil, unreadable(fmt.Errorf("page %d: %w", i+1, err))
+				return nil, unreadable(fmt.Errorf("page %d: %w", i+1, untraced(err)))
 			}
 			if total += len(page.Text); total > maxText {
 				return nil, unreadable(errors.New("it holds too much text"))
@@ -89,7 +89,7 @@ func Page(ctx context.Context, data []byte, page, side int) (*image.NRGBA, error
 		side := min(side, maxSide)
 		drawn, err := d.reader.RenderPageInPixels(&requests.RenderPageInPixels{Page: d.page(page - 1), Width: side, Height: side})
 		if err != nil {
-			return nil, unreadable(fmt.Errorf("page %d: %w", page, err))
+			return nil, unreadable(fmt.Errorf("page %d: %w", page, untraced(err)))
 		}
 		defer drawn.Cleanup()
 		return onWhite(drawn.Result.RenderedImage.(*image.RGBA)), nil // only a request for grey gives another type
@@ -142,11 +142,19 @@ func open(reader pdfium.Pdfium, data []byte) (document, error) {
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
 		return document{}, ErrEncrypted
 	} else if err != nil {
-		return document{}, unreadable(err)
+		return document{}, unreadable(untraced(err))
 	}
 	count, err := reader.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
 	if err != nil {
-		return document{}, unreadable(err)
+		return document{}, unreadable(untraced(err))
 	}
 	return document{reader, opened.Document, count.PageCount}, nil
+}
+
+// untraced words a crash of PDFium's, which otherwise comes as a stack trace.
+func untraced(err error) error {
+	if strings.Contains(err.Error(), "wasm error") {
+		return errors.New("it needs too much memory, or is damaged")
+	}
+	return err
 }
