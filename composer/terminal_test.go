@@ -21,6 +21,15 @@ const overSSH = "SSH_CONNECTION=127.0.0.1 1 127.0.0.1 22"
 
 func b64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
 func TestDraftAndUnacknowledgedMessageSurviveAKill(t *testing.T) {
 	t.Parallel()
 	folder, png := t.TempDir(), sample.PNG(90, 60)
@@ -37,12 +46,10 @@ func TestDraftAndUnacknowledgedMessageSurviveAKill(t *testing.T) {
 		data, _ := os.ReadFile(path) // it may have just been replaced
 		return strings.Contains(string(data), "second")
 	}
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		// A file that is still being written has another ending.
-		if sheets, _ := filepath.Glob(filepath.Join(folder, "open", "*.json")); slices.ContainsFunc(sheets, saved) {
-			break
-		}
-	}
+	eventually(t, "the save", func() bool {
+		sheets, _ := filepath.Glob(filepath.Join(folder, "open", "*.json")) // one that is still being written has another ending
+		return slices.ContainsFunc(sheets, saved)
+	})
 	if slot, _ := drafts.Folder(folder).Adopt("one"); slot != nil {
 		t.Fatal("a running terminal's draft was adopted")
 	}
